@@ -1,0 +1,4 @@
+"""The caller's end of the control socket, shared by the CLI, the MCP server and the client library.
+
+It uses the standard library alone, and hands back results as encoded JSON.
+"""

@@ -1,0 +1,120 @@
+"""The channel for asyncio programs. All its requests share one connection."""
+
+import asyncio
+
+from appduct.control.channel import closed_error
+from appduct.control.locator import Locator
+from appduct.control.messages import (
+    NoDaemon,
+    OnNotice,
+    Params,
+    cancel_line,
+    connection_lost,
+    read_line,
+    remote_error,
+    request_line,
+)
+
+
+class AsyncioChannel:
+    """Cancelling a request's task cancels the request in the daemon, and a call in the app."""
+
+    def __init__(self, locator: Locator) -> None:
+        self.locator = locator
+        self._shared: _SharedConnection | None = None
+        self._closed = False
+
+    async def request(
+        self,
+        method: str,
+        params: Params | None = None,
+        on_notice: OnNotice | None = None,
+        *,
+        start: bool = True,
+    ) -> bytes:
+        while not self._closed:
+            if self._shared is None or self._shared.transport.is_closing():
+                await self._connect(start)
+                continue
+            try:
+                return await self._shared.request(method, params, on_notice)
+            except NoDaemon:
+                pass  # The connection had gone stale, so nothing was sent.
+        raise closed_error()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._shared:
+            self._shared.close()
+
+    async def _connect(self, start: bool) -> None:
+        connection = await asyncio.to_thread(self.locator.connect, start=start)
+        loop = asyncio.get_running_loop()
+        _, shared = await loop.create_unix_connection(_SharedConnection, sock=connection.detach())
+        if self._closed or (self._shared and not self._shared.transport.is_closing()):
+            shared.close()  # Another request connected first.
+        else:
+            self._shared = shared
+
+
+class _SharedConnection(asyncio.Protocol):
+    transport: asyncio.Transport
+
+    def __init__(self) -> None:
+        self._pending: dict[int | None, tuple[asyncio.Future[bytes], OnNotice | None]] = {}
+        self._last_id = 0
+        self._partial: list[bytes] = []
+        self._closed_here = False
+
+    async def request(self, method: str, params: Params | None, on_notice: OnNotice | None) -> bytes:
+        request_id = self._last_id = self._last_id + 1
+        self.transport.write(request_line(request_id, method, params))
+        if self.transport.is_closing():
+            raise NoDaemon("connection_error", "The daemon closed the connection.")
+        answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        self._pending[request_id] = answer, on_notice
+        try:
+            return await answer
+        finally:
+            if self._pending.pop(request_id, None) and not self.transport.is_closing():
+                self.transport.write(cancel_line(request_id))
+
+    def close(self) -> None:
+        self._closed_here = True
+        self.transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.Transport)
+        self.transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        start = 0
+        while end := data.find(b"\n", start) + 1:
+            self._partial.append(data[start:end])
+            line, self._partial, start = b"".join(self._partial), [], end
+            self._take(*read_line(line))
+        if start < len(data):
+            self._partial.append(data[start:])
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        for answer, _ in self._pending.values():
+            if not answer.done():
+                answer.set_exception(closed_error() if self._closed_here else connection_lost())
+
+    def _take(self, request_id: int | None, kind: str, body: bytes) -> None:
+        answer, on_notice = self._pending.get(request_id, (None, None))
+        if answer is None or answer.done():
+            return
+        try:
+            if kind in ("result", "error"):
+                del self._pending[request_id]
+                if kind == "error":
+                    raise remote_error(body)
+                answer.set_result(body)
+            elif on_notice:
+                on_notice(kind, body)
+        except Exception as error:
+            answer.set_exception(error)

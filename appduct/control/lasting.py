@@ -1,0 +1,97 @@
+"""The requests that take time, carried across a restart of the daemon."""
+
+import json
+import time
+from collections.abc import Callable
+
+from appduct.control.channel import Channel
+from appduct.control.messages import ConnectionLost, NoDaemon, OnNotice, Params, RemoteError
+from appduct.control.rawjson import encode_object, members
+from appduct.protocol.errors import AppductError
+from appduct.protocol.limits import wait_timeout_ms
+
+OnProgress = Callable[[float | None, str | None], None]
+
+RECONNECT_SECONDS = 0.1
+
+
+async def wait_for_session(channel: Channel, selector: str, timeout_ms: int | None = None) -> bytes:
+    return await _keep_asking(channel, "sessions.wait", {"selector": selector, "timeoutMs": timeout_ms})
+
+
+async def wait_for_event(channel: Channel, params: Params) -> bytes:
+    """`events.wait`. After a restart it goes on with its session's id, its cursor and its first deadline."""
+    params = {**params, "notices": True}
+    return await _keep_asking(
+        channel, "events.wait", params, lambda _, where: params.update(json.loads(where))
+    )
+
+
+async def call_tool(channel: Channel, params: Params, on_progress: OnProgress | None = None) -> bytes:
+    """`tools.call`. A call is never repeated, but the wait of its `waitFor` outlasts a restart."""
+    waiting: dict[str, bytes] = {}
+    waiting_since = 0.0
+
+    def take_notice(kind: str, data: bytes) -> None:
+        nonlocal waiting_since
+        if kind == "waiting":
+            waiting.update(members(data))
+            waiting_since = time.monotonic()
+        elif on_progress:
+            progress = json.loads(data)
+            on_progress(progress.get("progress"), progress.get("message"))
+
+    wait_for = params.get("waitFor")
+    if wait_for or on_progress:
+        params = {**params, "notices": True}
+    while True:
+        try:
+            return await channel.request("tools.call", params, take_notice)
+        except RemoteError as error:
+            # No app can send this type, so the call is known not to have gone out.
+            if error.type != "daemon_stopping":
+                raise
+            await channel.sleep(RECONNECT_SECONDS)
+        except ConnectionLost:
+            if waiting and isinstance(wait_for, dict):
+                return await _finish_wait(channel, wait_for, waiting, waiting_since)
+            message = "The daemon went away during the call. The tool may have run."
+            raise AppductError("connection_error", message, {"sent": True}) from None
+
+
+async def _finish_wait(channel: Channel, wait_for: Params, waiting: dict[str, bytes], began: float) -> bytes:
+    call = members(waiting["call"])
+    params = {**wait_for, "selector": waiting["selector"], "since": call["cursor"]}
+    try:
+        outcome = await _keep_asking(channel, "events.wait", params, lost_wait_began=began)
+    except AppductError as error:
+        known = members(error.details_json or b"{}") if isinstance(error, RemoteError) else {}
+        message = f"The call ran, but its wait failed. {error.message}"
+        raise RemoteError(error.type, message, encode_object({"called": True, **call, **known})) from None
+    return encode_object({**call, **members(outcome)})
+
+
+async def _keep_asking(
+    channel: Channel,
+    method: str,
+    params: Params,
+    on_notice: OnNotice | None = None,
+    lost_wait_began: float | None = None,
+) -> bytes:
+    asked = params.get("timeoutMs")
+    timeout_ms = wait_timeout_ms(asked if isinstance(asked, int) else None)
+    deadline = (lost_wait_began or time.monotonic()) + timeout_ms / 1000
+    if lost_wait_began is None:
+        try:
+            return await channel.request(method, params, on_notice)
+        except ConnectionLost:
+            pass
+    while True:
+        await channel.sleep(RECONNECT_SECONDS)
+        params["timeoutMs"] = max(1, round((deadline - time.monotonic()) * 1000))
+        try:
+            return await channel.request(method, params, on_notice, start=False)
+        except (ConnectionLost, NoDaemon):
+            if time.monotonic() >= deadline:
+                message = "The daemon went away, and was not back before the wait ran out."
+                raise AppductError("connection_error", message) from None

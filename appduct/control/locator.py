@@ -1,0 +1,102 @@
+"""Finds the daemon, and starts one when there is none."""
+
+import json
+import os
+import socket
+import sys
+import time
+
+from appduct import __version__
+from appduct.control.connection import Connection
+from appduct.control.messages import ConnectionLost, NoDaemon
+from appduct.protocol.errors import AppductError
+from appduct.protocol.text import printable
+from appduct.state.directory import StateDir, check_socket_path
+
+_SUPERVISED_WAIT_SECONDS = 5
+_ANSWER_SECONDS = 30
+_POLL_SECONDS = 0.05
+
+
+class Locator:
+    def __init__(self, state_dir: str | os.PathLike[str] | None = None) -> None:
+        self.state = StateDir(state_dir)
+        # Set when the daemon is someone else's: no state directory is used, and no daemon started.
+        self.foreign_socket = os.environ.get("APPDUCT_SOCKET") or None
+        self._told_of_version = False
+
+    def connect(self, *, start: bool = True) -> Connection:
+        """Raises NoDaemon when there is none and, with `start`, none can be had."""
+        began = time.monotonic()
+        while True:
+            path, may_spawn = self._socket()
+            connection = self.connect_to(path)
+            if connection:
+                return connection
+            if not start:
+                raise NoDaemon("connection_error", f"No daemon is running at {path}.")
+            if time.monotonic() - began > (_ANSWER_SECONDS if may_spawn else _SUPERVISED_WAIT_SECONDS):
+                raise NoDaemon("connection_error", f"No daemon answers at {path}. {self._advice(may_spawn)}")
+            if may_spawn and (connection := self._spawn(path)):
+                return connection
+            time.sleep(_POLL_SECONDS)
+
+    def connect_to(self, path: str) -> Connection | None:
+        """A connection that a live daemon has answered on, or None."""
+        connection = Connection(socket.socket(socket.AF_UNIX))
+        try:
+            connection.socket.settimeout(_ANSWER_SECONDS)
+            connection.socket.connect(path)
+            version = json.loads(connection.request("daemon.hello"))["version"]
+        except (FileNotFoundError, ConnectionError, BlockingIOError, NoDaemon, ConnectionLost):
+            connection.close()
+            return None
+        except OSError as error:
+            connection.close()
+            cause = error.strerror or f"no answer in {_ANSWER_SECONDS} s"
+            raise AppductError("connection_error", f"Cannot reach the daemon at {path}: {cause}.") from None
+        connection.socket.settimeout(None)
+        if version != __version__ and not self._told_of_version:
+            self._told_of_version = True
+            notice = f"appduct {__version__} is using a daemon of version {printable(version)}."
+            print(notice, "Run `appduct daemon restart` to bring it level.", file=sys.stderr)
+        return connection
+
+    def _socket(self) -> tuple[str, bool]:
+        if self.foreign_socket:
+            check_socket_path(self.foreign_socket)
+            return self.foreign_socket, False
+        self.state.check()
+        config = self.state.read_config()
+        path = config.get("socketPath")
+        may_spawn = config.get("autoSpawn") is not False
+        return self.state.socket_path(path if isinstance(path, str) else None), may_spawn
+
+    def _spawn(self, path: str) -> Connection | None:
+        """None when another daemon has the state directory, and is still starting or stopping."""
+        complaint = self.spawn()
+        connection = self.connect_to(path)
+        if complaint and not connection:
+            raise NoDaemon("connection_error", f"The daemon did not start. {complaint}")
+        return connection
+
+    def spawn(self) -> str:
+        """Starts a detached daemon, and returns what it wrote before it was ready or gave up."""
+        import subprocess
+
+        # -P keeps a project's own modules, in the current directory, out of the daemon.
+        started = subprocess.run(
+            [sys.executable, "-P", "-m", "appduct.daemon", self.state.path],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        return started.stderr.decode(errors="replace").strip()
+
+    def _advice(self, may_spawn: bool) -> str:
+        if self.foreign_socket:
+            return "APPDUCT_SOCKET is set, so none was started."
+        if may_spawn:
+            return f"One holds the state directory without serving it: see {self.state.file('daemon.log')}."
+        return "`autoSpawn` is false, so none was started. Start its service, or run `appduct daemon run`."

@@ -1,0 +1,1 @@
+"""The rules of sessions, registries, events, calls and policy: no sockets, no files, no real clock."""

@@ -1,0 +1,1 @@
+"""The daemon: Twisted services around the rules in `appduct.core`."""

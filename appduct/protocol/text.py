@@ -1,0 +1,28 @@
+"""Rules for strings."""
+
+import re
+
+ALIAS_PATTERN = r"[a-z0-9-]{1,128}"
+TOOL_NAME_PATTERN = r"[a-zA-Z0-9_-]{1,64}"
+
+# Controls, line separators, bidirectional overrides and lone surrogates.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def check_length(field: str, value: str, longest: int) -> None:
+    """Counts in UTF-16 units, as the mobile SDKs do."""
+    if len(value) * 2 > longest and len(value.encode("utf-16-le", "surrogatepass")) > longest * 2:
+        raise ValueError(f"`{field}` is longer than {longest} UTF-16 units")
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal or forge a log line. The escapes are JSON's."""
+    if text.isprintable():
+        return text
+    short = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+    return re.sub(_UNPRINTABLE, lambda found: short.get(found[0]) or f"\\u{ord(found[0]):04x}", text)
+
+
+def quoted(text: str, longest: int = 80) -> str:
+    """Someone else's text, for use inside a message."""
+    return f'"{printable(text[:longest])}{"…" if len(text) > longest else ""}"'

@@ -1,0 +1,111 @@
+"""Where the state lives. Every command loads this, so it keeps to cheap imports."""
+
+import json
+import os
+import stat
+
+from appduct.protocol.errors import AppductError
+from appduct.protocol.text import quoted
+
+
+class StateDir:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        chosen = path or os.environ.get("APPDUCT_STATE_DIR") or "~/.appduct"
+        self.path = os.path.abspath(os.path.expanduser(chosen))
+
+    def file(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def resolve(self, configured: str) -> str:
+        """A path from the config, which may be relative to this directory."""
+        return self.file(os.path.expanduser(configured))
+
+    def socket_path(self, configured: str | None) -> str:
+        path = self.resolve(configured or "daemon.sock")
+        check_socket_path(path)
+        return path
+
+    def check(self) -> None:
+        """Refuses a directory in which another user could plant a socket, a key or a policy."""
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            raise self._unusable(f"cannot be read: {error.strerror}") from None
+        if not stat.S_ISDIR(status.st_mode):
+            raise self._unusable("is not a directory")
+        if status.st_uid != os.geteuid():
+            raise self._unusable("belongs to another user. To use their daemon, set APPDUCT_SOCKET")
+        if status.st_mode & 0o022:
+            raise self._unusable("can be written by other users. Run `chmod 700` on it")
+
+    def create(self) -> None:
+        self.check()
+        try:
+            os.makedirs(self.path, mode=0o700, exist_ok=True)
+            self.check()
+            os.chmod(self.path, 0o700)
+        except OSError as error:
+            raise self._unusable(f"cannot be made: {error.strerror}") from None
+
+    def read_config(self) -> dict[str, object]:
+        """The config as it was written. Only the daemon checks its keys."""
+        return read_json_object(self.file("config.json")) or {}
+
+    def _unusable(self, cause: str) -> AppductError:
+        return AppductError("connection_error", f"The state directory {self.path} {cause}.")
+
+
+def check_socket_path(path: str) -> None:
+    longest = 107 if os.uname().sysname == "Linux" else 103
+    if len(os.fsencode(path)) > longest:
+        raise AppductError(
+            "connection_error",
+            f"{path} is over the socket path limit of {longest} bytes. "
+            "Use a shorter state directory, or set `socketPath` in its config.json.",
+        )
+
+
+def read_json_object(path: str) -> dict[str, object] | None:
+    """A settings file, or None when there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            value = json.load(file, object_pairs_hook=_without_repeats)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise AppductError("validation_error", f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise AppductError("validation_error", f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise AppductError("validation_error", f"{path} must hold a JSON object.")
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members: dict[str, object] = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f"the key {quoted(key)} is there twice")
+        members[key] = value
+    return members
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`: a new file is 0600 from the moment that it exists."""
+    return os.open(path, flags, 0o600)
+
+
+def write_private(path: str, data: bytes, *, overwrite: bool = True) -> None:
+    """Writes a 0600 file that is never seen half-written. Without `overwrite`, raises FileExistsError."""
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb", opener=open_private) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        (os.replace if overwrite else os.link)(draft, path)
+    finally:
+        if os.path.lexists(draft):
+            os.unlink(draft)

@@ -1,0 +1,17 @@
+"""One daemon per state directory. The lock is on the directory itself, so no stale file can mislead."""
+
+import fcntl
+import os
+
+from appduct.state.directory import StateDir
+
+
+def try_lock(state: StateDir) -> int | None:
+    """A descriptor that holds the lock until it is closed, or None when a daemon has it."""
+    descriptor = os.open(state.path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    return descriptor

@@ -1,0 +1,150 @@
+"""A real daemon in its own process, and a plain JSON-RPC caller for it."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+LOOPBACK_CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
+PATIENCE_SECONDS = 30
+
+
+def eventually(check, seconds=PATIENCE_SECONDS):
+    """Polls until `check` returns something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {check}"
+        time.sleep(0.01)
+    return value
+
+
+def write_config(state_dir, **config):
+    (Path(state_dir) / "config.json").write_text(json.dumps(LOOPBACK_CONFIG | config))
+
+
+class RpcError(Exception):
+    def __init__(self, error):
+        super().__init__(error)
+        self.code, self.message = error["code"], error["message"]
+        self.type, self.details = error["data"]["type"], error["data"].get("details")
+
+
+class Rpc:
+    """Independent of the product's own client, so that it can check the daemon's side of the contract."""
+
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(PATIENCE_SECONDS)
+        try:
+            self.socket.connect(str(path))
+        except OSError:
+            self.socket.close()
+            raise
+        self.lines = self.socket.makefile("rb")
+        self._last_id = 0
+        self._replies = {}
+        self._notifications = deque()
+
+    def send(self, method, **params):
+        """Sends a request, and returns its id for `result`."""
+        self._last_id += 1
+        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}
+        self.socket.sendall(json.dumps(request).encode() + b"\n")
+        return self._last_id
+
+    def result(self, request_id):
+        while request_id not in self._replies:
+            self._read()
+        reply = self._replies.pop(request_id)
+        if "error" in reply:
+            raise RpcError(reply["error"])
+        return reply["result"]
+
+    def call(self, method, **params):
+        return self.result(self.send(method, **params))
+
+    def notification(self):
+        while not self._notifications:
+            self._read()
+        return self._notifications.popleft()["params"]
+
+    def close(self):
+        self.lines.close()
+        self.socket.close()
+
+    def _read(self):
+        line = self.lines.readline()
+        if not line.endswith(b"\n"):
+            raise ConnectionError("the daemon closed the connection")
+        message = json.loads(line)
+        if "id" in message:
+            self._replies[message["id"]] = message
+        else:
+            self._notifications.append(message)
+
+
+class Daemon:
+    """Runs `twistd appduct`, or `command`. `rpc` is a connection to the current process."""
+
+    def __init__(self, state_dir, command=None, **popen_options):
+        self.state_dir = Path(state_dir)
+        self.socket_path = self.state_dir / "daemon.sock"
+        self.env = {**os.environ, "APPDUCT_STATE_DIR": str(state_dir)}
+        self._command = command or [BIN / "twistd", "-n", "--pidfile=", "appduct"]
+        self._popen_options = {"stdout": subprocess.DEVNULL, "cwd": state_dir} | popen_options
+        self._connections = []
+        self.process = self.rpc = None
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, env=self.env, **self._popen_options)
+        self.rpc = eventually(self._try_connect)
+        return self
+
+    def connect(self):
+        self._connections.append(Rpc(self.socket_path))
+        return self._connections[-1]
+
+    def call(self, method, **params):
+        return self.rpc.call(method, **params)
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(how)
+            try:
+                self.process.wait(PATIENCE_SECONDS)
+            finally:
+                self.process.kill()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def restart(self, how=signal.SIGTERM):
+        self.stop(how)
+        return self.start()
+
+    def close(self):
+        self.kill()
+        for connection in self._connections:
+            connection.close()
+
+    def _try_connect(self):
+        assert self.process.poll() is None, "the daemon exited"
+        with contextlib.suppress(OSError):
+            rpc = self.connect()
+            if rpc.call("daemon.hello")["pid"] == self.process.pid:
+                return rpc
+        return None
+
+
+def stop_any_daemon(state_dir):
+    """Stops a daemon that a client started in this state directory."""
+    with contextlib.suppress(OSError), contextlib.closing(Rpc(Path(state_dir) / "daemon.sock")) as rpc:
+        rpc.call("daemon.shutdown")
+        rpc.lines.read()
