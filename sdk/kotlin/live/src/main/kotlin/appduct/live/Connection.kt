@@ -1,0 +1,54 @@
+package appduct.live
+
+import org.json.JSONObject
+
+private const val MAX_BACKLOG_BYTES = 32L shl 20
+
+/** One socket, as frames, on the loop. Once it has ended or been closed, its [owner] hears nothing more from it. */
+internal class Connection(private val platform: Platform, val frames: Frames, private val owner: Owner) : SocketListener {
+    interface Owner {
+        fun onOpen(connection: Connection)
+
+        fun onFrame(connection: Connection, frame: JSONObject)
+
+        fun onUnreadable()
+
+        fun onEnd(end: SocketEnd)
+    }
+
+    private var socket: Socket? = null
+    private var over = false
+
+    /** Whether the app is sending faster than the daemon reads, so that what can be refused should be. */
+    val isCongested: Boolean get() = (socket?.backlogBytes ?: 0) > MAX_BACKLOG_BYTES
+
+    fun dial(endpoint: Endpoint, keepaliveMs: Long) {
+        runCatching { socket = platform.transport.dial(endpoint, keepaliveMs, this) }.onFailure { onEnd(SocketEnd(it)) }
+    }
+
+    fun send(frame: Json) {
+        if (!over) socket?.send(frame.text)
+    }
+
+    fun send(type: String, vararg fields: Pair<String, Any?>) = send(frames.build(type, *fields))
+
+    fun close(code: Int, reason: String) {
+        if (!over) socket?.close(code, reason)
+        over = true
+    }
+
+    override fun onOpen() = unlessOver { owner.onOpen(this) }
+
+    override fun onText(text: String) {
+        // Deep nesting overflows org.json's stack, so this catches errors too.
+        val frame = if (text.length > MAX_FRAME_BYTES) null else runCatching { JSONObject(text) }.getOrNull()
+        unlessOver { if (frame == null) owner.onUnreadable() else owner.onFrame(this, frame) }
+    }
+
+    override fun onEnd(end: SocketEnd) = unlessOver {
+        over = true
+        owner.onEnd(end)
+    }
+
+    private fun unlessOver(task: () -> Unit) = platform.loop.post { if (!over) task() }
+}

@@ -1,0 +1,25 @@
+package appduct.live
+
+import appduct.AppductException
+import appduct.AppductOptions
+import appduct.SessionState
+import kotlinx.coroutines.flow.MutableStateFlow
+
+/** The app as a session sees it: what outlasts any one link, and the way to its listener. */
+internal class Host(val options: AppductOptions) {
+    val tools = Registry<Tool>("tool")
+    val events = Registry<Entry>("event")
+    val state = MutableStateFlow<SessionState>(SessionState.Idle)
+
+    fun enter(next: SessionState) {
+        if (state.value == next) return
+        state.value = next
+        contained { options.listener?.onStateChanged(next) }
+    }
+
+    fun report(kind: AppductException.Kind, message: String, cause: Throwable? = null) =
+        contained { options.listener?.onError(AppductException(kind, message, cause)) }
+
+    fun reportDropped(eventName: String, why: String) =
+        report(AppductException.Kind.EVENT_DROPPED, "The event ${quoted(eventName)} was not sent: $why")
+}

@@ -1,0 +1,102 @@
+package appduct.live
+
+import java.net.Proxy
+import java.util.concurrent.Executors
+import java.util.concurrent.TimeUnit
+import java.util.concurrent.atomic.AtomicLong
+import javax.net.ssl.SSLContext
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.cancel
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.delay
+import kotlinx.coroutines.launch
+import okhttp3.Dispatcher
+import okhttp3.OkHttpClient
+import okhttp3.Request
+import okhttp3.Response
+import okhttp3.WebSocket
+import okhttp3.WebSocketListener
+
+internal object OkHttpTransport : Transport {
+    override fun dial(endpoint: Endpoint, keepaliveMs: Long, listener: SocketListener): Socket =
+        OkHttpSocket(listener).apply { connect(endpoint, keepaliveMs) }
+}
+
+/** OkHttp closes a socket whose queue passes 16 MiB, so frames wait in the outbox while it holds more than this. */
+private const val OKHTTP_QUEUE_BYTES = 4L shl 20
+
+/** OkHttp does not say when its queue has drained. */
+private const val DRAIN_POLL_MS = 5L
+
+private class OkHttpSocket(private val listener: SocketListener) : WebSocketListener(), Socket {
+    private val writer = CoroutineScope(Dispatchers.IO)
+    private val outbox = Channel<() -> Unit>(Channel.UNLIMITED)
+    private val outboxSize = AtomicLong()
+
+    @Volatile private var webSocket: WebSocket? = null
+
+    @Volatile private var opened = false
+
+    override val backlogBytes get() = outboxSize.get()
+
+    fun connect(endpoint: Endpoint, keepaliveMs: Long) {
+        // OkHttp lets anything but an IOException escape its thread (a missing INTERNET permission, say), which ends an Android app.
+        val reader = Executors.newSingleThreadExecutor { task ->
+            sdkThread(task).apply { setUncaughtExceptionHandler { _, thrown -> fail(thrown) } }
+        }
+        val client = OkHttpClient.Builder()
+            .dispatcher(Dispatcher(reader))
+            .proxy(Proxy.NO_PROXY)
+            .followRedirects(false)
+            .pingInterval(keepaliveMs.coerceIn(1_000, 3_600_000), TimeUnit.MILLISECONDS)
+        if (endpoint.pins.isNotEmpty()) {
+            val keys = PinnedKeys(endpoint.pins)
+            val tls = SSLContext.getInstance("TLS").apply { init(null, arrayOf(keys), null) }
+            client.sslSocketFactory(tls.socketFactory, keys).hostnameVerifier(keys)
+        }
+        val socket = client.build().newWebSocket(Request.Builder().url(endpoint.url).build(), this)
+        webSocket = socket
+        reader.shutdown()
+        writer.launch {
+            for (write in outbox) {
+                while (socket.queueSize() > OKHTTP_QUEUE_BYTES) delay(DRAIN_POLL_MS)
+                write()
+            }
+        }
+    }
+
+    override fun send(text: String) {
+        outboxSize.addAndGet(text.length.toLong())
+        outbox.trySend {
+            webSocket?.send(text)
+            outboxSize.addAndGet(-text.length.toLong())
+        }
+    }
+
+    override fun close(code: Int, reason: String) {
+        if (opened) outbox.trySend { webSocket?.close(code, reason) } else webSocket?.cancel()
+        outbox.close()
+    }
+
+    override fun onOpen(webSocket: WebSocket, response: Response) {
+        opened = true
+        listener.onOpen()
+    }
+
+    override fun onMessage(webSocket: WebSocket, text: String) = listener.onText(text)
+
+    override fun onClosing(webSocket: WebSocket, code: Int, reason: String) {
+        writer.cancel()
+        webSocket.close(CloseCode.NORMAL, null)
+        listener.onEnd(SocketEnd(code, reason))
+    }
+
+    override fun onFailure(webSocket: WebSocket, t: Throwable, response: Response?) = fail(t)
+
+    private fun fail(cause: Throwable) {
+        writer.cancel()
+        webSocket?.cancel()
+        listener.onEnd(SocketEnd(cause))
+    }
+}

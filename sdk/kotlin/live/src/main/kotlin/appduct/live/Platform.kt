@@ -1,0 +1,64 @@
+package appduct.live
+
+import java.io.Closeable
+import kotlin.coroutines.CoroutineContext
+import kotlin.random.Random
+import kotlinx.coroutines.Dispatchers
+
+/** Everything that the session needs from the outside world. */
+internal class Platform(
+    val loop: Loop = SystemLoop(),
+    val transport: Transport = OkHttpTransport,
+    val handlerContext: CoroutineContext = Dispatchers.IO,
+    val random: () -> Double = { Random.nextDouble() },
+)
+
+/** The clock, and the one thread that touches the SDK's state. Its members may be called from any thread. */
+internal interface Loop {
+    /** Unix time. */
+    fun nowMs(): Long
+
+    /** Runs [task] on the loop after [delayMs], unless the result is closed first. */
+    fun after(delayMs: Long, task: () -> Unit): Closeable
+
+    /** Runs [task] on the loop, after those posted before it. */
+    fun post(task: () -> Unit) {
+        after(0, task)
+    }
+}
+
+internal fun interface Transport {
+    fun dial(endpoint: Endpoint, keepaliveMs: Long, listener: SocketListener): Socket
+}
+
+internal interface Socket {
+    /** About how much has been sent and not yet written. */
+    val backlogBytes: Long
+
+    /** Never blocks. */
+    fun send(text: String)
+
+    /** Closes after what has been sent, or gives up the dial. */
+    fun close(code: Int, reason: String)
+}
+
+/** May be called on any thread. */
+internal interface SocketListener {
+    fun onOpen()
+
+    fun onText(text: String)
+
+    fun onEnd(end: SocketEnd)
+}
+
+/** How a socket ended. */
+internal class SocketEnd(val code: Int, val reason: String, val cause: Throwable? = null) {
+    constructor(cause: Throwable) : this(CloseCode.NO_CLOSE_FRAME, cause.describe(), cause)
+}
+
+internal object CloseCode {
+    const val NORMAL = 1000
+    const val GOING_AWAY = 1001
+    const val NO_CLOSE_FRAME = 1006
+    const val POLICY = 1008
+}

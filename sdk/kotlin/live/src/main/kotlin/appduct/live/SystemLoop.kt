@@ -1,0 +1,31 @@
+package appduct.live
+
+import java.io.Closeable
+import java.util.concurrent.ScheduledThreadPoolExecutor
+import java.util.concurrent.TimeUnit
+
+/** What `appduct doctor` looks for. It names the SDK's threads, so a shrinker cannot drop it from a live build. */
+private const val LIVE_MARKER = "appduct-kotlin-live-core"
+
+internal fun sdkThread(task: Runnable): Thread = Thread(task, LIVE_MARKER).apply { isDaemon = true }
+
+/** Its thread ends by itself once there is nothing left to run, so there is nothing to shut down. */
+internal class SystemLoop : Loop {
+    private val executor = ScheduledThreadPoolExecutor(1, ::sdkThread).apply {
+        removeOnCancelPolicy = true
+        setKeepAliveTime(5, TimeUnit.SECONDS)
+        allowCoreThreadTimeOut(true)
+    }
+
+    override fun nowMs() = System.currentTimeMillis()
+
+    override fun after(delayMs: Long, task: () -> Unit): Closeable {
+        val scheduled = executor.schedule({ contained(task) }, delayMs, TimeUnit.MILLISECONDS)
+        return Closeable { scheduled.cancel(false) }
+    }
+}
+
+/** Runs [task], and prints whatever it throws: a debugging aid must not bring its host down. */
+internal fun contained(task: () -> Unit) {
+    runCatching(task).onFailure { it.printStackTrace() }
+}

@@ -1,0 +1,105 @@
+package appduct.sample
+
+import appduct.Appduct
+import appduct.AppductException
+import appduct.AppductListener
+import appduct.AppductOptions
+import appduct.Device
+import appduct.EventDescriptor
+import appduct.SessionState
+import appduct.ToolAnnotations
+import appduct.ToolDescriptor
+import kotlin.system.exitProcess
+import kotlinx.coroutines.CompletableDeferred
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.delay
+import kotlinx.coroutines.launch
+import kotlinx.coroutines.runBlocking
+import kotlinx.coroutines.sync.Mutex
+import kotlinx.coroutines.sync.withLock
+import org.json.JSONObject
+
+private const val PAYMENT_MS = 300L
+private val pricesInCents = mapOf("A1" to 1450, "B2" to 900, "C3" to 3900)
+
+private fun objectSchema(properties: String, vararg required: String) =
+    JSONObject("""{"type": "object", "properties": {$properties}, "required": [${required.joinToString { "\"$it\"" }}]}""")
+
+/** A small shop. Its cart starts with one item, so that it can check out at once. */
+private class Shop(private val appduct: Appduct, private val payments: CoroutineScope) {
+    // Calls run concurrently.
+    private val lock = Mutex()
+    private val quantities = mutableMapOf("A1" to 1)
+    private var nextOrder = 1001
+
+    fun register() {
+        val cartLine = """"sku": {"enum": ["A1", "B2", "C3"]}, "quantity": {"type": "integer", "minimum": 1, "maximum": 99}"""
+        val orderId = objectSchema(""""orderId": {"type": "string"}""", "orderId")
+        appduct.registerEvent(EventDescriptor("cart.item_added", "A product went into the cart.", objectSchema(cartLine, "sku", "quantity")))
+        appduct.registerEvent(EventDescriptor("checkout_completed", "The payment went through and the order exists.", orderId))
+
+        appduct.registerTool(
+            ToolDescriptor("get_cart", "Show the cart and its total.", annotations = ToolAnnotations(readOnlyHint = true), group = "cart"),
+        ) { lock.withLock { cart() } }
+        appduct.registerTool(
+            ToolDescriptor("add_item", "Put a product in the cart. Posts cart.item_added.", objectSchema(cartLine, "sku"), group = "cart"),
+        ) { args -> addItem(args.getString("sku"), args.optInt("quantity", 1)) }
+        appduct.registerTool(
+            ToolDescriptor("checkout", "Start paying for the cart. The outcome follows as checkout_completed.", group = "orders"),
+        ) { checkout() }
+    }
+
+    private fun cart() = mapOf(
+        "items" to quantities.map { (sku, quantity) -> mapOf("sku" to sku, "quantity" to quantity) },
+        "totalCents" to quantities.entries.sumOf { (sku, quantity) -> pricesInCents.getValue(sku) * quantity },
+    )
+
+    private suspend fun addItem(sku: String, quantity: Int) = lock.withLock {
+        quantities[sku] = (quantities[sku] ?: 0) + quantity
+        appduct.postEvent("cart.item_added", mapOf("sku" to sku, "quantity" to quantity))
+        cart()
+    }
+
+    private suspend fun checkout() = lock.withLock {
+        check(quantities.isNotEmpty()) { "The cart is empty. Call add_item first." }
+        quantities.clear()
+        val orderId = "order-${nextOrder++}"
+        payments.launch {
+            delay(PAYMENT_MS)
+            appduct.postEvent("checkout_completed", mapOf("orderId" to orderId))
+        }
+        mapOf("status" to "processing")
+    }
+}
+
+/** Prints what happens, and knows when there is no session left to run for. */
+private class Console : AppductListener {
+    val exitCode = CompletableDeferred<Int>()
+
+    override fun onStateChanged(state: SessionState) {
+        when (state) {
+            is SessionState.Active -> println("Connected as ${JSONObject.quote(state.alias)}. Ctrl-C stops the shop.")
+            is SessionState.Closed -> {
+                println("The session ended: ${JSONObject.quote(state.reason)}")
+                exitCode.complete(if (state.reason == "revoked") 0 else 1)
+            }
+            else -> println(state)
+        }
+    }
+
+    override fun onError(error: AppductException) {
+        System.err.println(error.message)
+        if (error.kind == AppductException.Kind.INVALID_LINK) exitCode.complete(1)
+    }
+}
+
+fun main(): Unit = runBlocking {
+    val console = Console()
+    val appduct = Appduct(AppductOptions(debug = true, device = Device(model = "Kotlin Shop"), listener = console))
+    Shop(appduct, payments = this).register()
+    if (!appduct.handleUrl(System.getenv("APPDUCT_LINK"))) {
+        System.err.println("That is not an appduct link. Make one with: appduct sessions link --scheme shop")
+        exitProcess(1)
+    }
+    exitProcess(console.exitCode.await())
+}

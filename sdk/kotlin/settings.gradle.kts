@@ -1,0 +1,2 @@
+rootProject.name = "appduct"
+include("api", "live")
