@@ -1,0 +1,5 @@
+import sys
+
+from appduct.cli import main
+
+sys.exit(main())

@@ -1,0 +1,47 @@
+"""The `appduct` command. A short command's time is nearly all imports, so each loads only its own."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from appduct.cli import failures
+from appduct.cli.flags import flags
+from appduct.cli.root import root
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit code."""
+    words = list(sys.argv[1:] if args is None else args)
+    flags.reset()
+    try:
+        try:
+            return _run(words)
+        except click.UsageError as error:
+            flags.skim(words)
+            return failures.report_usage(error)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            return failures.report(error)
+    except BrokenPipeError:
+        # The reader has all that it wants. Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _run(words: list[str]) -> int:
+    # Not `root.main`, which has exit codes of its own for a closed pipe and for Ctrl-C.
+    if instruction := os.environ.get("_APPDUCT_COMPLETE"):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(root, {}, "appduct", "_APPDUCT_COMPLETE", instruction)
+    try:
+        with root.make_context("appduct", list(words)) as context:
+            root.invoke(context)
+    except click.exceptions.Exit as finished:
+        return finished.exit_code
+    except KeyboardInterrupt:
+        raise failures.interrupted() from None
+    return 0

@@ -1,0 +1,85 @@
+"""What a command prints. Text from an app goes through `printable`, and its JSON through `json_line`."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import TextIO
+
+import click
+
+from appduct.cli.flags import flags
+from appduct.protocol.text import printable
+
+_TERMINAL_LINE_BYTES = 100
+
+
+def succeed(data: object, text: str | Callable[[], str]) -> None:
+    """Prints `data` under --json, where `bytes` are JSON already, and else `text`."""
+    if flags.json:
+        write_json(b'{"ok":true,"data":%b}' % (data if isinstance(data, bytes) else encode(data)))
+    else:
+        say(text() if callable(text) else text)
+
+
+def say(text: str) -> None:
+    _write_text(sys.stdout, text)
+
+
+def note(text: str) -> None:
+    """A remark that is no part of the result."""
+    _write_text(sys.stderr, text)
+
+
+def write_json(encoded: bytes) -> None:
+    write_lines([indented(encoded) if flags.pretty else json_line(encoded)])
+
+
+def write_lines(lines: Iterable[bytes]) -> None:
+    stream = sys.stdout.buffer
+    for line in lines:
+        stream.write(line + b"\n")
+    stream.flush()
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def json_line(encoded: bytes) -> bytes:
+    """The same JSON, with whatever could steer a terminal escaped."""
+    if encoded.isascii() and 0x7F not in encoded:
+        return encoded
+    # A raw tab can only be between tokens, where its escape would not be JSON.
+    return printable(encoded.decode().replace("\t", " ")).encode()
+
+
+def indented(encoded: bytes) -> bytes:
+    import msgspec
+
+    return msgspec.json.format(json_line(encoded), indent=2)
+
+
+def json_for_people(encoded: bytes) -> str:
+    is_too_long = len(encoded) > _TERMINAL_LINE_BYTES and sys.stdout.isatty()
+    return (indented(encoded) if flags.pretty or is_too_long else json_line(encoded)).decode()
+
+
+def styler(color: str | None = None, *, stream: TextIO | None = None, **style: bool) -> Callable[[str], str]:
+    """A function that styles text for `stream`, by default stdout, if that is a terminal which wants it."""
+    is_unwanted = flags.no_color or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if is_unwanted or not (stream or sys.stdout).isatty():
+        return str
+    return click.style("{}", fg=color, **style).format
+
+
+def table(rows: list[list[str]]) -> str:
+    """Aligned columns. The cells may be anyone's text."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def _write_text(stream: TextIO, text: str) -> None:
+    stream.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+    stream.buffer.flush()

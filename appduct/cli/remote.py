@@ -1,0 +1,24 @@
+"""The way to the daemon that the global flags select."""
+
+from contextlib import closing
+
+import click
+
+from appduct.cli.flags import flags
+from appduct.control.channel import BlockingChannel, run_blocking
+from appduct.control.locator import Locator
+from appduct.control.messages import Params
+
+
+def locator() -> Locator:
+    return Locator(flags.state_dir)
+
+
+def channel() -> BlockingChannel:
+    """A channel that is closed when the command ends."""
+    return click.get_current_context().with_resource(closing(BlockingChannel(locator())))
+
+
+def request(method: str, params: Params | None = None, *, start: bool = True) -> bytes:
+    """The encoded result of a command's only request. Params that are None are left out."""
+    return run_blocking(channel().request(method, params, start=start))
