@@ -1,0 +1,98 @@
+#if APPDUCT_LIVE
+import Foundation
+
+struct Tool {
+    let descriptor: ToolDescriptor
+    let handler: ToolHandler
+
+    /// The daemon ends every call within ten minutes, so no timer need wait longer.
+    var timeoutMs: Int { min(descriptor.timeoutMs ?? 10_000, 600_000) }
+
+    func run(_ call: ToolCall) async -> Result<JSONValue, ToolFailure> {
+        if let schema = descriptor.inputSchema,
+            let problem = SchemaCheck(schema: schema).problem(with: call.arguments, at: "args")
+        {
+            return .failure(ToolFailure(.invalidInput, problem))
+        }
+        do {
+            return .success(try await handler(call))
+        } catch {
+            return .failure(error as? ToolFailure ?? ToolFailure(.execution, causedBy: error))
+        }
+    }
+}
+
+struct RunningCall {
+    /// Tells this call from a later one to which the daemon gave the same id.
+    let ticket: UUID
+    let task: Task<Void, Never>
+}
+
+/// Running tools.
+extension Session {
+    func receiveCallFrame(_ frame: JSONValue, isTooDeep: Bool) {
+        guard let id = frame["id"]?.string, id.hasLength(in: Limits.id) else { return }
+        if frame["type"] == "tool_cancel", let call = calls[id] {
+            let reason = frame["reason"]?.string ?? "no reason given"
+            abort(id, call.ticket, ToolFailure(.cancelled, "The call was cancelled: \(reason)."))
+        }
+        guard frame["type"] == "tool_call", calls[id] == nil, let name = frame["name"]?.string else { return }
+        guard let tool = tools[name] else {
+            return answer(id, .failure(ToolFailure(.notFound, "No tool is called \(name.quoted).")))
+        }
+        guard !isTooDeep else { return answer(id, .failure(ToolFailure(.invalidInput, causedBy: JSONValue.tooDeep))) }
+        guard let arguments = frame["args"], arguments.object != nil else {
+            return answer(id, .failure(ToolFailure(.invalidInput, "args must be an object")))
+        }
+        start(id, tool, arguments)
+    }
+
+    private func start(_ id: String, _ tool: Tool, _ arguments: JSONValue) {
+        let ticket = UUID()
+        let call = ToolCall(arguments: arguments) { [weak self] progress, message in
+            self?.enqueue { $0.sendProgress(id, ticket, progress, message) }
+        }
+        let task = Task.detached { [weak self] in
+            let outcome = await tool.run(call)
+            self?.enqueue { $0.finish(id, ticket, outcome) }
+        }
+        calls[id] = RunningCall(ticket: ticket, task: task)
+        schedule(after: Double(tool.timeoutMs) / 1000) { [timeoutMs = tool.timeoutMs] in
+            $0.abort(id, ticket, ToolFailure(.timeout, "The tool did not finish within \(timeoutMs) ms."))
+        }
+    }
+
+    private func sendProgress(_ id: String, _ ticket: UUID, _ progress: Double?, _ message: String?) {
+        guard calls[id]?.ticket == ticket else { return }
+        let fields: KeyValuePairs<String, JSONValue?> = [
+            "id": .string(id), "progress": progress.map { JSONValue($0) },
+            "message": message.flatMap { $0.isEmpty ? nil : .string($0.cut()) },
+        ]
+        send { [try Frame("tool_call_progress", session: $0, fields)] }
+    }
+
+    private func abort(_ id: String, _ ticket: UUID, _ failure: ToolFailure) {
+        finish(id, ticket, .failure(failure))?.task.cancel()
+    }
+
+    /// Answers the call and returns it, unless it is already over.
+    @discardableResult
+    private func finish(_ id: String, _ ticket: UUID, _ outcome: Result<JSONValue, ToolFailure>) -> RunningCall? {
+        guard calls[id]?.ticket == ticket else { return nil }
+        answer(id, outcome)
+        return calls.removeValue(forKey: id)
+    }
+
+    private func answer(_ id: String, _ outcome: Result<JSONValue, ToolFailure>) {
+        send { session in
+            do {
+                return [try Frame("tool_result", session: session, ["id": .string(id), "result": try outcome.get()])]
+            } catch {
+                let failure = error as? ToolFailure ?? ToolFailure(.serialization, causedBy: error)
+                let body: JSONValue = ["type": .string(failure.kind.rawValue), "message": .string(failure.message)]
+                return [try Frame("tool_error", session: session, ["id": .string(id), "error": body])]
+            }
+        }
+    }
+}
+#endif

@@ -1,0 +1,25 @@
+import Foundation
+
+/// Opens WebSockets. It decides nothing: trust, retries and time limits belong to the session.
+public protocol Transport: Sendable {
+    /// Starts connecting and returns at once. `report` may be called from any thread, in the order things happen.
+    func open(_ url: URL, report: @escaping @Sendable (SocketEvent) -> Void) -> any Socket
+}
+
+/// One WebSocket. No method may block, and a failure is reported as `closed`.
+public protocol Socket {
+    func send(_ text: String)
+    func ping()
+    /// Sends a close frame after what was already sent, or abandons the attempt to connect.
+    func close(code: Int, reason: String)
+}
+
+public enum SocketEvent: Sendable {
+    /// The TLS server's key: `sha256/` and the base64 SHA-256 of its SubjectPublicKeyInfo. It comes before `opened`.
+    case presented(pin: String)
+    case opened
+    case text(String)
+    case pong
+    /// `code` is 1006 when there was no close frame, and then `reason` may say what went wrong.
+    case closed(code: Int, reason: String)
+}

@@ -1,0 +1,131 @@
+import Foundation
+
+@testable import Appduct
+
+/// Runs the steps of one scenario in `sdk-scenarios.json`.
+final class ScenarioRunner {
+    /// A handler that waits to be told its outcome, even once cancelled, so that it can be late.
+    private struct HeldCall: Sendable {
+        let tool: String
+        let call: ToolCall
+        let resume = Locked<CheckedContinuation<JSONValue, any Error>?>(nil)
+        let isCancelled = Locked(false)
+    }
+
+    private let rig = Rig()
+    private let unexpectedCalls = Locked<[HeldCall]>([])
+    private var calls: [String: HeldCall] = [:]
+    private var registrations: [String: Registration] = [:]
+
+    func run(_ steps: [JSONValue]) async throws {
+        defer { for call in calls.values { end(call, with: .success(.null)) } }
+        try await perform(steps)
+        try check(unexpectedCalls.value.isEmpty, "a handler ran that should not have")
+    }
+
+    private func perform(_ steps: [JSONValue]) async throws {
+        for (index, step) in steps.enumerated() {
+            do {
+                try await perform(step)
+            } catch {
+                throw Mismatch(description: "step \(index), \(step.brief): \(error)")
+            }
+            await rig.settle()
+        }
+    }
+
+    private func perform(_ step: JSONValue) async throws {
+        switch step.text("do") {
+        case "connect":
+            let before = await rig.errorKinds().count
+            rig.client.handleUrl(step["link"]?.string ?? Rig.link)
+            try check((await rig.errorKinds().count > before) == (step["throws"] == true), "errors: \(rig.errors.value)")
+        case "disconnect": rig.client.disconnect()
+        case "background": rig.client.didEnterBackground()
+        case "foreground": rig.client.willEnterForeground()
+        case "registerTool", "registerEvent":
+            let registration = try? register(step)
+            try check((registration == nil) == (step["throws"] == true), "wrong verdict on the descriptor")
+            if let name = step["as"]?.string { registrations[name] = registration }
+        case "dispose": registrations[step.text("registration")]!.remove()
+        case "post": rig.client.postEvent(step.text("name"), payload: step["payload"])
+        case "resolve", "reject":
+            end(call(step), with: step["result"].map { .success($0) } ?? .failure(Mismatch(description: step.text("message"))))
+            // Gives a result that must be discarded the time to be sent by mistake.
+            try await Task.sleep(nanoseconds: 10_000_000)
+        case "progress": call(step).call.reportProgress(step["progress"]?.double, message: step["message"]?.string)
+
+        case "accept", "refuse":
+            try await rig.takeDial()
+            rig.socket.report(step["do"] == "accept" ? .opened : .closed(code: 1006, reason: ""))
+        case "receive": try rig.receive(step["frame"]!)
+        case "receiveText": rig.socket.report(.text(step.text("text")))
+        case "drop": rig.socket.report(.closed(code: step["code"]!.int!, reason: step.text("reason")))
+
+        case "advance": await rig.advance(ms: step["ms"]!.int!)
+        case "group": try await perform(step.list("steps"))
+        default: try await verify(step)
+        }
+    }
+
+    private func verify(_ step: JSONValue) async throws {
+        switch step.text("do") {
+        case "expectFrame": try await rig.expectFrame(step["frame"]!)
+        case "expectRegistry": try await expectRegistry(step.text("kind"), names: step.list("names"))
+        case "expectSilence": try await rig.expectSilence()
+        case "expectClosed":
+            let closure = rig.socket.closure.value
+            let expected = JSONValue.compact(["code": step["code"], "reason": step["reason"]])
+            try check(closure?.matches(expected) == true, "closed with \(closure?.brief ?? "nothing")")
+        case "expectCall":
+            let held: HeldCall = try await eventually("a call") { unexpectedCalls.takeFirst() }
+            calls[step.text("as")] = held
+            try check(held.tool == step.text("tool") && held.call.arguments == step["args"], "got \(held.call.arguments.brief)")
+        case "expectCancelled": try check(call(step).isCancelled.value, "not cancelled")
+        case "expectState":
+            let state = await rig.state()
+            try check("\(state)".hasPrefix(step.text("state")), "got \(state)")
+            if let reason = step["reason"]?.string { try await rig.expectState(.closed(reason: reason)) }
+        case "expectError", "expectNoError", "clearErrors":
+            let errors = rig.errors.value
+            rig.errors.update { $0 = [] }
+            try check(step["do"] == "clearErrors" || errors.isEmpty == (step["do"] == "expectNoError"), "errors: \(errors)")
+        default: throw Mismatch(description: "unknown step")
+        }
+    }
+
+    private func expectRegistry(_ kind: String, names: [JSONValue]) async throws {
+        let snapshot = try await rig.nextFrame()
+        try check(snapshot["type"] == "\(kind)_registry_snapshot", "got \(snapshot.brief)")
+        let listed = snapshot.list("\(kind)s").map { $0["name"]! }
+        try check(names.starts(with: listed), "the snapshot has \(JSONValue.array(listed).brief)")
+        for name in names.dropFirst(listed.count) {
+            try await rig.expectFrame(["type": "\(kind)_registry_delta", "operation": "upsert", kind: ["name": name]])
+        }
+    }
+
+    private func register(_ step: JSONValue) throws -> Registration {
+        if let event = step["event"] { return try rig.client.registerEvent(EventDescriptor(wire: event)) }
+        let tool = try ToolDescriptor(wire: step["tool"]!)
+        return try rig.client.registerTool(tool) { [unexpectedCalls] call -> JSONValue in
+            let held = HeldCall(tool: tool.name, call: call)
+            return try await withTaskCancellationHandler {
+                try await withCheckedThrowingContinuation { continuation in
+                    held.resume.update { $0 = continuation }
+                    unexpectedCalls.update { $0.append(held) }
+                }
+            } onCancel: {
+                held.isCancelled.update { $0 = true }
+            }
+        }
+    }
+
+    private func call(_ step: JSONValue) -> HeldCall { calls[step.text("call")]! }
+
+    private func end(_ call: HeldCall, with outcome: Result<JSONValue, Mismatch>) {
+        call.resume.update { continuation in
+            continuation?.resume(with: outcome)
+            continuation = nil
+        }
+    }
+}
