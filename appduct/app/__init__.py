@@ -1,0 +1,9 @@
+"""The app side for Python programs: register tools, declare events and post them."""
+
+from appduct.app.app import App
+from appduct.app.catalog import Registration
+from appduct.app.context import ToolContext
+from appduct.app.session import State
+from appduct.protocol.errors import AppductError
+
+__all__ = ["App", "AppductError", "Registration", "State", "ToolContext"]

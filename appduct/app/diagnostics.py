@@ -1,0 +1,57 @@
+"""What the SDK tells the developer: errors, and in development, events that break their declaration."""
+
+import logging
+from collections import Counter
+
+from appduct.app.catalog import DeclaredEvent
+from appduct.app.listeners import Listeners
+from appduct.protocol.errors import AppductError
+from appduct.protocol.text import printable, quoted
+
+log = logging.getLogger("appduct")
+
+_REMEMBERED_NAMES = 1024
+
+
+class Diagnostics:
+    def __init__(self) -> None:
+        self.error_listeners: Listeners[[AppductError]] = Listeners()
+        self._overflows = 0
+        self._warnings: Counter[tuple[str, bool]] = Counter()
+
+    def report(self, error: AppductError) -> None:
+        if self.error_listeners:
+            self.error_listeners.notify(error)
+        elif error.type == "queue_full":
+            self._overflows += 1
+            _log_sparingly(logging.ERROR, error.message, self._overflows)
+        else:
+            log.error("%s", error.message)
+
+    def on_connected(self) -> None:
+        self._overflows = 0
+
+    def check_event(self, name: str, payload: bytes, declared: DeclaredEvent | None) -> None:
+        if declared is None:
+            self._warn(name, False, "is not declared, so agents cannot list it. Call register_event.")
+        elif declared.payload_schema:
+            try:
+                declared.payload_schema.read(payload)
+            except Exception as error:  # A dangling $ref, too, must not stop the post.
+                self._warn(name, True, f"has a payload that fails its schema. {printable(str(error)[:500])}")
+
+    def _warn(self, name: str, is_declared: bool, problem: str) -> None:
+        if len(self._warnings) > _REMEMBERED_NAMES:
+            self._warnings.clear()
+        self._warnings[name, is_declared] += 1
+        _log_sparingly(
+            logging.WARNING, f"The event {quoted(name)} {problem}", self._warnings[name, is_declared]
+        )
+
+
+def _log_sparingly(level: int, message: str, count: int) -> None:
+    """Logs the 1st, 10th, 100th... time, so that a loop cannot flood the log."""
+    if count == 1:
+        log.log(level, "%s", message)
+    elif str(count).rstrip("0") == "1":
+        log.log(level, "%s (%d times so far)", message, count)

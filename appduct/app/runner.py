@@ -1,0 +1,136 @@
+"""Runs a handler where it belongs, and turns whatever it does into one outcome."""
+
+import asyncio
+import concurrent.futures
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from appduct.app import threads
+from appduct.app.catalog import Tool
+from appduct.app.context import ToolContext
+from appduct.app.encoding import cut_text, encode
+from appduct.app.schemas import Mismatch
+from appduct.protocol.frames import ErrorBody, ToolErrorType
+from appduct.protocol.jsontext import NotJson
+
+log = logging.getLogger("appduct")
+
+# The encoded result, or why there is none.
+Outcome = bytes | ErrorBody
+Dispatch = Callable[[Callable[[], None]], object]
+# Starts a coroutine, and gives an asyncio or concurrent future, or a Twisted Deferred.
+RunAsync = Callable[[Coroutine[Any, Any, Any]], Any]
+
+
+def failure(error_type: ToolErrorType, message: str) -> ErrorBody:
+    return ErrorBody(error_type, cut_text(message))
+
+
+class Runner:
+    def __init__(self, dispatch: Dispatch | None, run_async: RunAsync | None) -> None:
+        self._dispatch = dispatch
+        self._run_async = run_async or self._run_on_asyncio
+        self._program_loop: asyncio.AbstractEventLoop | None = None
+
+    def notice_running_loop(self) -> None:
+        """Async handlers belong on the program's loop, where its locks and connections live."""
+        with suppress(RuntimeError):
+            loop = asyncio.get_running_loop()
+            if loop not in (threads.socket_thread.started, threads.async_handler_thread.started):
+                self._program_loop = loop
+
+    def run(self, tool: Tool, args: bytes, context: ToolContext, finish: Callable[[Outcome], None]) -> None:
+        """`finish` is called from any thread, and need not be called once the call is cancelled."""
+
+        def conclude(get_result: Callable[[], object]) -> None:
+            try:
+                result = get_result()
+                if not self._follow(result, context, conclude):
+                    finish(_outcome(tool, result))
+            except BaseException as error:  # Even a handler's SystemExit fails only its own call.
+                if not context.cancelled:
+                    finish(_raised(tool, error))
+
+        def invoke() -> object:
+            try:
+                value = tool.input_schema.read(args) if tool.input_schema else msgspec.json.decode(args)
+            except Mismatch as mismatch:
+                raise _BadArgs(str(mismatch)) from None
+            return tool.invoke(value, context)
+
+        def start() -> None:
+            if not context.cancelled:
+                conclude(invoke)
+
+        try:
+            if self._dispatch:
+                self._dispatch(start)
+            elif tool.is_async:
+                start()
+            else:
+                threads.workers.submit(start)
+        except Exception as error:
+            finish(_raised(tool, error))
+
+    def _follow(
+        self, work: Any, context: ToolContext, conclude: Callable[[Callable[[], object]], None]
+    ) -> bool:
+        """If the handler gave work that is still going on, conclude when that ends."""
+        if inspect.iscoroutine(work):
+            work = self._run_async(work)
+        if isinstance(work, concurrent.futures.Future):
+            work.add_done_callback(lambda done: conclude(done.result))
+            context._when_cancelled(work.cancel)
+        elif isinstance(work, asyncio.Future):
+            on_its_loop = work.get_loop().call_soon_threadsafe
+            on_its_loop(work.add_done_callback, lambda done: conclude(done.result))
+            context._when_cancelled(lambda: on_its_loop(work.cancel))
+        elif hasattr(work, "addCallbacks"):
+            work.addCallbacks(
+                lambda result: conclude(lambda: result), lambda error: conclude(error.raiseException)
+            )
+            context._when_cancelled(lambda: (self._dispatch or threads.workers.submit)(work.cancel))
+        else:
+            return False
+        return True
+
+    def _run_on_asyncio(self, work: Awaitable[Any]) -> concurrent.futures.Future[Any]:
+        loop = self._program_loop
+        if loop is None or not loop.is_running():
+            loop = threads.async_handler_thread.loop
+        return asyncio.run_coroutine_threadsafe(_sparing_the_loop(work), loop)
+
+
+class _BadArgs(Exception):
+    pass
+
+
+async def _sparing_the_loop(work: Awaitable[Any]) -> Any:
+    try:
+        return await work
+    except SystemExit as error:
+        raise RuntimeError(f"The handler exited with {error.code!r}.") from error
+
+
+def _raised(tool: Tool, error: BaseException) -> ErrorBody:
+    if isinstance(error, _BadArgs):
+        return failure("tool_input_validation_error", f"The args of {tool.name} are invalid. {error}")
+    log.info("The tool %s raised", tool.name, exc_info=error)
+    return failure("tool_execution_error", str(error) or type(error).__name__)
+
+
+def _outcome(tool: Tool, result: object) -> Outcome:
+    try:
+        text = encode(result)
+        if tool.output_schema:
+            tool.output_schema.read(text)
+    except NotJson as error:
+        return failure("tool_serialization_error", f"{tool.name} ran, but its result is not JSON: {error}")
+    except Mismatch as error:
+        return failure("tool_output_validation_error", f"{tool.name} ran, but its result is invalid. {error}")
+    return text

@@ -1,0 +1,78 @@
+"""Schemas, given as JSON Schema or as Python types: what is published, and how values are read."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+import msgspec
+
+from appduct.app.encoding import encode
+
+# A JSON Schema, or any type that msgspec can decode.
+SchemaSource = Any
+
+
+class Mismatch(ValueError):
+    """A value that fails its schema."""
+
+
+@attrs.frozen
+class Schema:
+    published: dict[str, Any]
+    # Takes JSON text and gives the value, as an instance if the schema is a type.
+    _decode: Callable[[bytes], Any]
+
+    def read(self, text: bytes) -> Any:
+        try:
+            return self._decode(text)
+        except msgspec.ValidationError as error:
+            raise Mismatch(str(error)) from error
+
+
+def schema_from(source: SchemaSource, field: str) -> Schema | None:
+    """Raises ValueError, naming `field`, if `source` is neither a JSON Schema nor a usable type."""
+    if source is None:
+        return None
+    try:
+        return _from_json_schema(source) if isinstance(source, Mapping) else _from_type(source)
+    except (TypeError, ValueError, NameError) as error:
+        raise ValueError(f"{field} is not a JSON Schema or a type that JSON can hold: {error}") from error
+
+
+def _from_type(python_type: Any) -> Schema:
+    published = msgspec.json.schema(python_type)
+    if "$ref" in published:
+        # Readers look for `properties` at the root. The definition stays only if it is recursive.
+        reference = published.pop("$ref")
+        definitions = published.pop("$defs")
+        name = reference.rpartition("/")[2]
+        published = definitions[name] | published
+        if encode(reference) not in encode(definitions):
+            del definitions[name]
+        if definitions:
+            published["$defs"] = definitions
+    return Schema(published, msgspec.json.Decoder(python_type).decode)
+
+
+def _from_json_schema(source: Mapping[str, Any]) -> Schema:
+    # Imported here because it is slow to load, and an app that uses only types never needs it.
+    import jsonschema
+    import referencing
+
+    published = msgspec.json.decode(encode(dict(source)))
+    dialect = jsonschema.validators.validator_for(published, jsonschema.Draft202012Validator)
+    try:
+        dialect.check_schema(published)
+    except jsonschema.SchemaError as error:
+        raise ValueError(f"{error.message} - at `{error.json_path}`") from error
+    # The default registry would fetch a remote $ref.
+    validator = dialect(published, registry=referencing.Registry())
+
+    def decode(text: bytes) -> Any:
+        value = msgspec.json.decode(text)
+        error = jsonschema.exceptions.best_match(validator.iter_errors(value))
+        if error is not None:
+            raise Mismatch(f"At `{error.json_path}`: {error.message}")
+        return value
+
+    return Schema(published, decode)

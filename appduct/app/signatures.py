@@ -1,0 +1,81 @@
+"""How a handler's Python signature becomes schemas and a way to call it."""
+
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from appduct.app.context import ToolContext
+from appduct.app.encoding import encode
+from appduct.app.schemas import Schema, SchemaSource, schema_from
+from appduct.protocol.jsontext import NotJson
+
+Handler = Callable[..., Any]
+Invoke = Callable[[Any, ToolContext], Any]
+
+
+def spread_arguments(function: Handler) -> tuple[Invoke, Schema, SchemaSource]:
+    """For a function whose parameters are the tool's args: its caller, input schema and result type."""
+    hints = _type_hints(function)
+    fields: list[tuple[str, Any] | tuple[str, Any, Any]] = []
+    defaults = {}
+    context_names = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise ValueError(f"parameter `{parameter}` cannot be filled by name; use register_tool")
+        if hints.get(name) is ToolContext:
+            context_names.append(name)
+        elif parameter.default is parameter.empty:
+            fields.append((name, hints.get(name, Any)))
+        else:
+            # Left unset, the function applies its own default, which need not be JSON.
+            fields.append((name, hints.get(name, Any), msgspec.UNSET))
+            defaults[name] = parameter.default
+
+    arguments = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+    schema = schema_from(arguments, "the signature")
+    assert schema is not None
+    del schema.published["title"]
+    for name, default in defaults.items():
+        try:
+            schema.published["properties"][name]["default"] = msgspec.json.decode(encode(default))
+        except NotJson:
+            continue
+
+    def invoke(args: msgspec.Struct, context: ToolContext) -> Any:
+        given = {k: v for k, v in msgspec.structs.asdict(args).items() if v is not msgspec.UNSET}
+        return function(**given, **dict.fromkeys(context_names, context))
+
+    returns = hints.get("return")
+    return invoke, schema, None if returns in (Any, type(None)) else returns
+
+
+def whole_arguments(handler: Handler) -> Invoke:
+    """For a handler that takes nothing, the args, or the args and a parameter named `context`."""
+    if not callable(handler):
+        raise ValueError(f"the handler is not callable: {handler!r}")
+    signature = inspect.signature(handler)
+    wants_context = "context" in signature.parameters
+    wants_args = len(signature.parameters) > wants_context
+
+    def call(function: Handler, args: Any, context: ToolContext | None) -> Any:
+        positional = (args,) if wants_args else ()
+        return function(*positional, context=context) if wants_context else function(*positional)
+
+    try:
+        call(signature.bind, None, None)
+    except TypeError as error:
+        raise ValueError(
+            f"the handler takes {signature}, not (), (args) or (args, context); "
+            "to have args spread over parameters, use App.tool"
+        ) from error
+    return lambda args, context: call(handler, args, context)
+
+
+def _type_hints(function: Handler) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(function, include_extras=True)
+    except (NameError, TypeError) as error:
+        raise ValueError(f"the annotations cannot be resolved: {error}") from error
