@@ -1,0 +1,29 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["dist", "build"] },
+  js.configs.recommended,
+  { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
+  {
+    files: ["**/*.{ts,mts,tsx}"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+  {
+    // Tests read untyped JSON from the fixtures and from the daemon.
+    files: ["test/**/*.{ts,tsx}"],
+    rules: Object.fromEntries(
+      [
+        "explicit-any",
+        "unsafe-argument",
+        "unsafe-assignment",
+        "unsafe-call",
+        "unsafe-member-access",
+        "unsafe-return",
+      ].map((rule) => [`@typescript-eslint/no-${rule}`, "off"]),
+    ),
+  },
+);

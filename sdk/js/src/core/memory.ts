@@ -1,0 +1,52 @@
+import type { AppductError, SessionStorage } from "../types";
+import { failure, messageOf } from "./errors";
+import { parseObject } from "./json";
+import type { Ticket } from "./session";
+import { isText } from "./text";
+
+// `appduct doctor` looks for this text. As a key that is in use, no minifier can remove it.
+const SESSION_KEY = "appduct-js-live-core:session";
+const LAUNCH_LINK_KEY = "appduct:launch-link";
+
+/** What outlives a reload, where the host or the app gives a storage. */
+export class Memory {
+  constructor(
+    public storage: SessionStorage | undefined,
+    private readonly report: (error: AppductError) => void,
+  ) {}
+
+  saveSession(link: string, ticket: Ticket): void {
+    void this.use((storage) => storage.setItem(SESSION_KEY, JSON.stringify({ link, ...ticket })));
+  }
+
+  forgetSession(): void {
+    void this.use((storage) => storage.removeItem(SESSION_KEY));
+  }
+
+  async loadSession(): Promise<{ link: unknown; ticket: Ticket } | undefined> {
+    const saved = parseObject((await this.use((storage) => storage.getItem(SESSION_KEY))) ?? "");
+    const { link, resumeToken, graceMs, lostAt } = saved ?? {};
+    if (!isText(resumeToken, 128) || typeof graceMs !== "number") return undefined;
+    return { link, ticket: { resumeToken, graceMs, lostAt: typeof lostAt === "number" ? lostAt : undefined } };
+  }
+
+  /** React Native gives the link that launched the app again after every reload, when it is long spent. */
+  async isSpentLaunchLink(link: string): Promise<boolean> {
+    return (await this.use((storage) => storage.getItem(LAUNCH_LINK_KEY))) === link;
+  }
+
+  spendLaunchLink(link: string): void {
+    void this.use((storage) => storage.setItem(LAUNCH_LINK_KEY, link));
+  }
+
+  private async use<T>(action: (storage: SessionStorage) => T): Promise<Awaited<T> | undefined> {
+    try {
+      return this.storage && (await action(this.storage));
+    } catch (thrown) {
+      // Not at once, so that no listener runs in the middle of a change of session.
+      await Promise.resolve();
+      this.report(failure("storage_failed", `The session will not outlive a reload: ${messageOf(thrown)}`));
+      return undefined;
+    }
+  }
+}

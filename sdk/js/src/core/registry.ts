@@ -1,0 +1,68 @@
+import { MAX_DESCRIPTOR_BYTES, type Descriptor } from "./descriptors";
+import type { Send } from "./frames";
+
+// The daemon ends the session of an app that passes either.
+const MAX_ENTRIES = 10_000;
+const MAX_BYTES = 16 * 1024 * 1024;
+
+interface Entry<Definition> {
+  /** Tells a registration from a later one with the same name. */
+  readonly owner: object;
+  readonly descriptor: Descriptor;
+  readonly definition: Definition;
+}
+
+/** The app's tools or its events, mirrored to the daemon while attached. */
+export class Registry<Definition> {
+  private readonly entries = new Map<string, Entry<Definition>>();
+  private bytes = 0;
+  private send: Send | undefined;
+
+  constructor(private readonly kind: "tool" | "event") {}
+
+  find(name: string): Entry<Definition> | undefined {
+    return this.entries.get(name);
+  }
+
+  put(entry: Entry<Definition>): void {
+    const { name, json } = entry.descriptor;
+    const replaced = this.entries.get(name);
+    const bytes = this.bytes + entry.descriptor.bytes - (replaced?.descriptor.bytes ?? 0);
+    if (bytes > MAX_BYTES || (!replaced && this.entries.size === MAX_ENTRIES)) {
+      throw new RangeError(`An app may register at most ${MAX_ENTRIES} ${this.kind}s, of ${MAX_BYTES} bytes in all.`);
+    }
+    this.bytes = bytes;
+    this.entries.set(name, entry);
+    if (replaced?.owner !== entry.owner || replaced.descriptor.json !== json) this.upsert(json);
+  }
+
+  remove(name: string, owner: object): void {
+    const entry = this.entries.get(name);
+    if (entry?.owner !== owner) return;
+    this.entries.delete(name);
+    this.bytes -= entry.descriptor.bytes;
+    this.send?.(`${this.kind}_registry_delta`, { operation: '"remove"', name: JSON.stringify(name) });
+  }
+
+  /** Sends a snapshot of what fits in one frame, the rest as upserts, and from then on every change. */
+  attach(send: Send): void {
+    this.send = send;
+    const inSnapshot: string[] = [];
+    const rest: string[] = [];
+    let bytes = 0;
+    this.entries.forEach(({ descriptor }) => {
+      bytes += descriptor.bytes + 1;
+      (bytes <= MAX_DESCRIPTOR_BYTES ? inSnapshot : rest).push(descriptor.json);
+    });
+    send(`${this.kind}_registry_snapshot`, { [`${this.kind}s`]: `[${inSnapshot.join(",")}]` });
+    for (const json of rest) this.upsert(json);
+  }
+
+  detach(): void {
+    this.send = undefined;
+  }
+
+  private upsert(json: string): void {
+    this.send?.(`${this.kind}_registry_delta`, { operation: '"upsert"', [this.kind]: json });
+  }
+}

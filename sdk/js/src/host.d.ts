@@ -1,0 +1,7 @@
+// The build points this module at one file of hosts/ for each entry.
+declare module "#host" {
+  export function start(development: boolean): import("./types").Appduct;
+}
+
+/** The build replaces this with each entry's own test for a development build. */
+declare const IS_DEVELOPMENT: boolean;

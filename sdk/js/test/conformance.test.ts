@@ -1,0 +1,4 @@
+import { test } from "vitest";
+import { cases } from "./conformance/cases";
+
+for (const { name, run } of cases) test(name, run);
