@@ -1,0 +1,102 @@
+package appduct.live
+
+import appduct.AppductException.Kind
+import appduct.SessionState
+import appduct.ToolHandler
+import kotlin.random.Random
+import kotlin.test.assertContains
+import kotlin.test.assertEquals
+import kotlin.test.assertFalse
+import kotlin.test.assertIs
+import kotlin.test.assertTrue
+import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.launch
+import org.junit.Test
+
+class BadInputTest {
+    private val rig = Rig().activate()
+
+    private fun errorOf(handler: ToolHandler) = rig.call(handler).single().child("error")
+
+    private fun assertStillWorks() = assertEquals("fine", rig.call { "fine" }.single()["result"])
+
+    @Test
+    fun `whatever a handler throws is a tool_execution_error`() {
+        class NoMessage : Exception() {
+            override val message get() = throw IllegalStateException()
+        }
+        fun recurse(): Int = recurse() + 1
+        val handlers = listOf<ToolHandler>(
+            { TODO() },
+            { recurse() },
+            { throw NoMessage() },
+            { throw CancellationException("its own") },
+            { CoroutineScope(currentCoroutineContext()).launch { error("in a child") } },
+        )
+        handlers.forEach { assertEquals("tool_execution_error", errorOf(it)["type"]) }
+        assertStillWorks()
+    }
+
+    @Test
+    fun `a result that is not JSON names the cause`() {
+        val cycle = ArrayList<Any>().apply { add(this) }
+        val causes = listOf(Any() to "java.lang.Object", cycle to "contains itself", mapOf(1 to 2) to "key", Float.POSITIVE_INFINITY to "Infinity")
+        for ((result, cause) in causes) {
+            val error = errorOf { result }
+            assertEquals("tool_serialization_error", error["type"])
+            assertContains(error.text("message"), cause)
+        }
+    }
+
+    @Test
+    fun `progress that the daemon would refuse is mended`() {
+        val (invalid, long, result) = rig.call {
+            reportProgress(Double.NaN, "")
+            reportProgress(message = "x".repeat(5000))
+        }
+        assertEquals(setOf("type", "session_id", "id"), invalid.keys)
+        assertEquals("x".repeat(4096), long["message"])
+        assertMatches(mapOf("type" to "tool_result", "result" to null), result)
+    }
+
+    @Test
+    fun `a message too deep or too big is reported and ignored`() {
+        rig.socket.listener.onText("""{"a":${"[".repeat(100_000)}${"]".repeat(100_000)}}""")
+        rig.socket.listener.onText("""{"a":"${"x".repeat(MAX_FRAME_BYTES)}"}""")
+        assertEquals(List(2) { Kind.UNREADABLE_FRAME }, rig.errorKinds)
+        assertStillWorks()
+    }
+
+    @Test
+    fun `frames with any values in any fields never throw`() {
+        val random = Random(1)
+        val values = listOf(null, true, -1, 0.001, 1e300, "", "ok", "probe", "x".repeat(50_000), listOf(1), mapOf("a" to 1))
+        val keys = listOf("id", "name", "args", "reason", "status", "alias", "resume_token", "grace_s", "keepalive_interval_s", "event_registry")
+        assertStillWorks()
+        repeat(3000) {
+            val frame = mapOf("id" to "c", "name" to "probe", "args" to emptyMap<String, Any>(), "status" to "ok", "resume_token" to "r") +
+                List(3) { keys.random(random) to values.random(random) }
+            rig.receive(frame + ("type" to listOf("session_ack", "tool_call", "tool_cancel").random(random)))
+            rig.frames()
+        }
+        assertIs<SessionState.Active>(rig.state)
+        assertStillWorks()
+    }
+
+    @Test
+    fun `a damaged link is dialled or reported, and its token is never quoted`() {
+        val random = Random(2)
+        val link = fixture("links").children("deepLinks").first().text("url")
+        val tokenPart = link.substringBefore('&').takeLast(40).take(12)
+        repeat(1000) {
+            val at = random.nextInt(link.indexOf('=') + 1, link.length)
+            val damaged = link.replaceRange(at, minOf(link.length, at + random.nextInt(3)), "${"Az_%=&é\n".random(random)}")
+            val rig = Rig()
+            assertTrue(rig.connect(damaged))
+            assertEquals(1, rig.waitingDials.size + rig.errorKinds.size, damaged)
+            assertFalse(rig.listener.errors.any { tokenPart in it.message.orEmpty() })
+        }
+    }
+}

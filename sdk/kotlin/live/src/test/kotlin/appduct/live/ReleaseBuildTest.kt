@@ -1,0 +1,59 @@
+package appduct.live
+
+import appduct.Appduct
+import appduct.AppductOptions
+import appduct.EventDescriptor
+import appduct.SessionState
+import appduct.ToolDescriptor
+import java.io.File
+import java.net.URLClassLoader
+import java.util.concurrent.Callable
+import java.util.zip.ZipFile
+import kotlin.test.assertEquals
+import kotlin.test.assertFalse
+import kotlin.test.assertTrue
+import org.junit.Test
+
+class ReleaseBuildTest {
+    /** Loaded on a class path without the live library. */
+    class OptedInApp : Callable<String> {
+        override fun call() = Appduct(AppductOptions(debug = true, pins = setOf("sha256/${"A".repeat(43)}="))).state.value.toString()
+    }
+
+    private fun hasMarker(jar: String) = ZipFile("build/$jar.jar").use { zip ->
+        zip.entries().asSequence().any { "appduct-kotlin-live-core" in zip.getInputStream(it).readBytes().toString(Charsets.ISO_8859_1) }
+    }
+
+    @Test
+    fun `only the live library carries the marker`() {
+        assertEquals(listOf("live"), listOf("api", "live", "sample").filter(::hasMarker))
+    }
+
+    @Test
+    fun `without the live library the SDK is inert, whatever its options`() {
+        val jars = System.getProperty("java.class.path").split(':').filterNot { it.endsWith("/live.jar") || "okhttp" in it }
+        URLClassLoader(jars.map { File(it).toURI().toURL() }.toTypedArray(), null).use { loader ->
+            val app = loader.loadClass(OptedInApp::class.java.name).getConstructor().newInstance() as Callable<*>
+            assertEquals("Inert", app.call())
+        }
+        assertEquals("Idle", OptedInApp().call())
+    }
+
+    @Test
+    fun `an inert SDK takes every call and does nothing`() {
+        Appduct(AppductOptions(debug = false)).use { sdk ->
+            sdk.registerTool(ToolDescriptor("not a name", "")) {}.close()
+            sdk.registerEvent(EventDescriptor("", "")).close()
+            sdk.postEvent("", Any())
+            assertFalse(sdk.handleUrl("shop:///?appduct=AA"))
+            assertEquals(SessionState.Inert, sdk.state.value)
+        }
+    }
+
+    @Test
+    fun `the shrinker rule names the constructor that is found by reflection`() {
+        val rule = File("live/src/main/resources/META-INF/proguard/appduct.pro").readText()
+        val constructor = LiveAppduct::class.java.getConstructor(AppductOptions::class.java)
+        assertTrue("-keep class ${constructor.name} {" in rule && "<init>(${constructor.parameterTypes.single().name})" in rule)
+    }
+}
