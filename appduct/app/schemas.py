@@ -36,7 +36,9 @@ def schema_from(source: SchemaSource, field: str) -> Schema | None:
     try:
         return _from_json_schema(source) if isinstance(source, Mapping) else _from_type(source)
     except (TypeError, ValueError, NameError) as error:
-        raise ValueError(f"{field} is not a JSON Schema or a type that JSON can hold: {error}") from error
+        # msgspec puts advice about its own hooks before the line that names the type.
+        cause = str(error).rpartition("\n")[2]
+        raise ValueError(f"{field} gives no usable schema: {cause}") from error
 
 
 def _from_type(python_type: Any) -> Schema:

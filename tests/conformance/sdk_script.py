@@ -24,7 +24,7 @@ class SdkScript(Script):
         self.registrations, self.calls = {}, {}
         self.new_calls = deque()
         self.errors = []
-        self.app.on_error(self.errors.append)
+        self.error_listener = self.app.on_error(self.errors.append)
         self.app.on_state(lambda state, reason: setattr(self, "reason", reason))
 
     def settle(self):
