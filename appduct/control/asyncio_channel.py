@@ -1,18 +1,20 @@
 """The channel for asyncio programs. All its requests share one connection."""
 
 import asyncio
+from contextlib import suppress
 
 from appduct.control.channel import closed_error
 from appduct.control.locator import Locator
 from appduct.control.messages import (
-    NoDaemon,
     OnNotice,
     Params,
+    StaleConnection,
     cancel_line,
     connection_lost,
     read_line,
     remote_error,
     request_line,
+    stale_connection,
 )
 
 
@@ -22,6 +24,7 @@ class AsyncioChannel:
     def __init__(self, locator: Locator) -> None:
         self.locator = locator
         self._shared: _SharedConnection | None = None
+        self._connecting: dict[bool, asyncio.Task[None]] = {}
         self._closed = False
 
     async def request(
@@ -33,13 +36,11 @@ class AsyncioChannel:
         start: bool = True,
     ) -> bytes:
         while not self._closed:
-            if self._shared is None or self._shared.transport.is_closing():
-                await self._connect(start)
-                continue
-            try:
-                return await self._shared.request(method, params, on_notice)
-            except NoDaemon:
-                pass  # The connection had gone stale, so nothing was sent.
+            if self._shared and self._shared.is_usable():
+                with suppress(StaleConnection):
+                    return await self._shared.request(method, params, on_notice)
+            else:
+                await asyncio.shield(self._one_attempt(start))
         raise closed_error()
 
     async def sleep(self, seconds: float) -> None:
@@ -50,14 +51,25 @@ class AsyncioChannel:
         if self._shared:
             self._shared.close()
 
+    def _one_attempt(self, start: bool) -> asyncio.Task[None]:
+        """Requests that need a connection together share the attempt, and so start one daemon at most."""
+        attempt = self._connecting.get(start)
+        if attempt is None or attempt.done():
+            attempt = self._connecting[start] = asyncio.create_task(self._connect(start))
+            # Every request that wanted the outcome may have been cancelled by then.
+            attempt.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return attempt
+
     async def _connect(self, start: bool) -> None:
         connection = await asyncio.to_thread(self.locator.connect, start=start)
         loop = asyncio.get_running_loop()
         _, shared = await loop.create_unix_connection(_SharedConnection, sock=connection.detach())
-        if self._closed or (self._shared and not self._shared.transport.is_closing()):
-            shared.close()  # Another request connected first.
-        else:
-            self._shared = shared
+        if self._closed or (self._shared and self._shared.is_usable()):
+            shared.close()
+            return
+        if self._shared:
+            self._shared.close()
+        self._shared = shared
 
 
 class _SharedConnection(asyncio.Protocol):
@@ -68,13 +80,18 @@ class _SharedConnection(asyncio.Protocol):
         self._last_id = 0
         self._partial: list[bytes] = []
         self._closed_here = False
+        self._loop = asyncio.get_running_loop()
+
+    def is_usable(self) -> bool:
+        """A client may outlive its event loop, as when each test runs in a new one."""
+        return not self.transport.is_closing() and self._loop is asyncio.get_running_loop()
 
     async def request(self, method: str, params: Params | None, on_notice: OnNotice | None) -> bytes:
         request_id = self._last_id = self._last_id + 1
         self.transport.write(request_line(request_id, method, params))
         if self.transport.is_closing():
-            raise NoDaemon("connection_error", "The daemon closed the connection.")
-        answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+            raise stale_connection()
+        answer: asyncio.Future[bytes] = self._loop.create_future()
         self._pending[request_id] = answer, on_notice
         try:
             return await answer
@@ -84,7 +101,9 @@ class _SharedConnection(asyncio.Protocol):
 
     def close(self) -> None:
         self._closed_here = True
-        self.transport.close()
+        # Not `close`, which would leave every request waiting on a daemon that has stopped reading.
+        if not self._loop.is_closed():
+            self.transport.abort()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)

@@ -4,13 +4,15 @@ Logic that takes several requests is written once, as coroutines over `Channel`.
 `BlockingChannel` they never suspend, so `run_blocking` finishes them with no event loop.
 """
 
+import os
+import threading
 import time
 from collections.abc import Coroutine
 from typing import Protocol, TypeVar
 
 from appduct.control.connection import Connection
 from appduct.control.locator import Locator
-from appduct.control.messages import ConnectionLost, NoDaemon, OnNotice, Params
+from appduct.control.messages import ConnectionLost, OnNotice, Params, StaleConnection
 from appduct.protocol.errors import AppductError
 
 T = TypeVar("T")
@@ -43,9 +45,8 @@ class BlockingChannel:
 
     def __init__(self, locator: Locator) -> None:
         self.locator = locator
-        self._idle: list[Connection] = []
-        self._busy: set[Connection] = set()
         self._closed = False
+        self._pool = _Pool()
 
     async def request(
         self,
@@ -55,26 +56,19 @@ class BlockingChannel:
         *,
         start: bool = True,
     ) -> bytes:
+        pool = self._own_pool()
         while not self._closed:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self.locator.connect(start=start)
-            self._busy.add(connection)
+            connection = pool.take() or pool.adopt(self.locator.connect(start=start))
             try:
                 if not self._closed:
                     return connection.request(method, params, on_notice)
-            except NoDaemon:
-                pass  # The connection had gone stale, so nothing was sent.
+            except StaleConnection:
+                pass
             except ConnectionLost:
                 if not self._closed:
                     raise
             finally:
-                self._busy.discard(connection)
-                if self._closed:
-                    connection.close()
-                elif not connection.is_closed:
-                    self._idle.append(connection)
+                pool.give_back(connection)
         raise closed_error()
 
     async def sleep(self, seconds: float) -> None:
@@ -82,11 +76,48 @@ class BlockingChannel:
 
     def close(self) -> None:
         self._closed = True
-        for connection in list(self._busy):
-            connection.interrupt()
-        idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+        self._own_pool().close()
+
+    def _own_pool(self) -> "_Pool":
+        # A forked child that used its parent's connections would read the parent's answers.
+        if self._pool.pid != os.getpid():
+            self._pool = _Pool()
+        return self._pool
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        # Re-entrant, since a signal handler may close the channel.
+        self._lock = threading.RLock()
+        self._idle: list[Connection] = []
+        self._busy: set[Connection] = set()
+        self._closed = False
+
+    def take(self) -> Connection | None:
+        with self._lock:
+            return self.adopt(self._idle.pop()) if self._idle else None
+
+    def adopt(self, connection: Connection) -> Connection:
+        with self._lock:
+            self._busy.add(connection)
+        return connection
+
+    def give_back(self, connection: Connection) -> None:
+        with self._lock:
+            self._busy.discard(connection)
+            if self._closed:
+                connection.close()
+            elif not connection.is_closed:
+                self._idle.append(connection)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for connection in self._busy:
+                connection.interrupt()
+            while self._idle:
+                self._idle.pop().close()
 
 
 def run_blocking(work: Coroutine[object, None, T]) -> T:

@@ -5,7 +5,6 @@ from collections import deque
 from contextlib import suppress
 
 from appduct.control.messages import (
-    NoDaemon,
     OnNotice,
     Params,
     cancel_line,
@@ -13,6 +12,7 @@ from appduct.control.messages import (
     read_line,
     remote_error,
     request_line,
+    stale_connection,
 )
 
 
@@ -31,7 +31,7 @@ class Connection:
             try:
                 self.socket.sendall(line)
             except OSError:
-                raise NoDaemon("connection_error", "The daemon closed the connection.") from None
+                raise stale_connection() from None
             while True:
                 _, kind, body = self._read()
                 if kind in ("result", "error"):

@@ -15,6 +15,15 @@ OnProgress = Callable[[float | None, str | None], None]
 RECONNECT_SECONDS = 0.1
 
 
+async def read(channel: Channel, method: str, params: Params | None = None) -> bytes:
+    """A request that changes nothing, and so is asked again if the daemon went away under it."""
+    try:
+        return await channel.request(method, params)
+    except ConnectionLost:
+        await channel.sleep(RECONNECT_SECONDS)
+        return await channel.request(method, params)
+
+
 async def wait_for_session(channel: Channel, selector: str, timeout_ms: int | None = None) -> bytes:
     return await _keep_asking(channel, "sessions.wait", {"selector": selector, "timeoutMs": timeout_ms})
 

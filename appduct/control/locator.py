@@ -17,13 +17,15 @@ _SUPERVISED_WAIT_SECONDS = 5
 _ANSWER_SECONDS = 30
 _POLL_SECONDS = 0.05
 
+# Kept for the whole process: a test run makes a new client for each test.
+_versions_told: set[tuple[str, str]] = set()
+
 
 class Locator:
     def __init__(self, state_dir: str | os.PathLike[str] | None = None) -> None:
         self.state = StateDir(state_dir)
         # Set when the daemon is someone else's: no state directory is used, and no daemon started.
         self.foreign_socket = os.environ.get("APPDUCT_SOCKET") or None
-        self._told_of_version = False
 
     def connect(self, *, start: bool = True) -> Connection:
         """Raises NoDaemon when there is none and, with `start`, none can be had."""
@@ -56,8 +58,8 @@ class Locator:
             cause = error.strerror or f"no answer in {_ANSWER_SECONDS} s"
             raise AppductError("connection_error", f"Cannot reach the daemon at {path}: {cause}.") from None
         connection.socket.settimeout(None)
-        if version != __version__ and not self._told_of_version:
-            self._told_of_version = True
+        if version != __version__ and (path, version) not in _versions_told:
+            _versions_told.add((path, version))
             notice = f"appduct {__version__} is using a daemon of version {printable(version)}."
             print(notice, "Run `appduct daemon restart` to bring it level.", file=sys.stderr)
         return connection

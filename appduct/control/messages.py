@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from appduct.control.rawjson import encode_object, members
+from appduct.control.rawjson import decode, encode_object, members
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_REQUEST_BYTES
 
@@ -21,11 +21,7 @@ class RemoteError(AppductError):
     """A failure that the daemon reported. `details_json` keeps the details as they were written."""
 
     def __init__(self, type: str, message: str, details_json: bytes | None = None) -> None:
-        try:
-            details = json.loads(details_json or b"null")
-        except ValueError:  # An integer too long for Python to convert.
-            details = (details_json or b"").decode()
-        super().__init__(type, message, details)
+        super().__init__(type, message, decode(details_json or b"null"))
         self.args = (type, message, details_json)
         self.details_json = details_json
 
@@ -34,8 +30,16 @@ class NoDaemon(AppductError):
     """Nothing answers on the socket, so the request was not sent."""
 
 
+class StaleConnection(NoDaemon):
+    """The daemon had closed this connection, so the request was not sent and may go on another."""
+
+
 class ConnectionLost(AppductError):
     """The daemon went away after the request was sent."""
+
+
+def stale_connection() -> StaleConnection:
+    return StaleConnection("connection_error", "The daemon closed the connection.")
 
 
 def connection_lost() -> ConnectionLost:
@@ -43,7 +47,10 @@ def connection_lost() -> ConnectionLost:
 
 
 def request_line(request_id: int, method: str, params: Params | None) -> bytes:
-    body = encode_object(params or {})
+    try:
+        body = encode_object(params or {})
+    except (TypeError, ValueError) as error:
+        raise AppductError("invalid_request", f"An argument cannot be sent as JSON: {error}.") from None
     # Valid JSON has line breaks only between its tokens, where a space means the same.
     body = body.replace(b"\n", b" ")
     line = b'%b%d,"method":"%b","params":%b}\n' % (_REPLY, request_id, method.encode(), body)
