@@ -15,7 +15,7 @@ OKHTTP := $(JARS)/okhttp.jar $(JARS)/okio.jar
 RUNTIME := $(KOTLIN) $(OKHTTP) $(JARS)/com.android.json.jar
 JUNIT := $(JARS)/junit4.jar $(JARS)/hamcrest.jar $(KOTLIN_LIB)/kotlin-test.jar
 SDK := build/api.jar build/live.jar
-TESTS ?= $(basename $(notdir $(wildcard live/src/test/kotlin/appduct/live/*Test.kt)))
+TESTS ?= $(basename $(notdir $(wildcard tests/*Test.kt)))
 
 empty :=
 classpath = $(subst $(empty) $(empty),:,$(strip $(1)))
@@ -45,7 +45,7 @@ build/live.jar: $(call sources,live/src/main) build/api.jar
 build/sample.jar: $(call sources,sample) build/api.jar | build/live.jar
 	$(call compile,$(RUNTIME) build/api.jar)
 
-build/tests.jar: $(call sources,live/src/test) $(SDK) | build/sample.jar
+build/tests.jar: $(call sources,tests) $(SDK) | build/sample.jar
 	$(call compile,$(RUNTIME) $(JUNIT) $(SDK),-Xfriend-paths=build/live.jar)
 
 has-link:

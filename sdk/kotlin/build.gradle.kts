@@ -1,3 +1,6 @@
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+import org.jetbrains.kotlin.gradle.dsl.KotlinJvmProjectExtension
+
 plugins {
     kotlin("jvm") version "2.3.20" apply false
 }
@@ -6,7 +9,8 @@ subprojects {
     apply(plugin = "org.jetbrains.kotlin.jvm")
     group = "appduct"
     repositories { mavenCentral() }
-    extensions.configure<org.jetbrains.kotlin.gradle.dsl.KotlinJvmProjectExtension> { jvmToolchain(17) }
+    configure<JavaPluginExtension> { sourceCompatibility = JavaVersion.VERSION_1_8 }
+    configure<KotlinJvmProjectExtension> { compilerOptions.jvmTarget.set(JvmTarget.JVM_1_8) }
     dependencies {
         "api"("org.jetbrains.kotlinx:kotlinx-coroutines-core:1.8.0")
         // Android's own org.json, which the platform supplies at run time.

@@ -34,8 +34,9 @@ private class Shop(private val appduct: Appduct, private val payments: Coroutine
 
     fun register() {
         val cartLine = """"sku": {"enum": ["A1", "B2", "C3"]}, "quantity": {"type": "integer", "minimum": 1, "maximum": 99}"""
+        val addedLine = objectSchema(cartLine, "sku", "quantity")
         val orderId = objectSchema(""""orderId": {"type": "string"}""", "orderId")
-        appduct.registerEvent(EventDescriptor("cart.item_added", "A product went into the cart.", objectSchema(cartLine, "sku", "quantity")))
+        appduct.registerEvent(EventDescriptor("cart.item_added", "A product went into the cart.", addedLine))
         appduct.registerEvent(EventDescriptor("checkout_completed", "The payment went through and the order exists.", orderId))
 
         appduct.registerTool(

@@ -34,14 +34,17 @@ internal class Calls(private val platform: Platform, private val connection: Con
     }
 
     fun cancel(frame: JSONObject) {
-        running[frame.idOrNull("id")]?.abort("tool_cancelled", "The call was cancelled: ${frame.stringOrNull("reason") ?: "no reason given"}")
+        val reason = frame.stringOrNull("reason") ?: "no reason given"
+        running[frame.idOrNull("id")]?.abort("tool_cancelled", "The call was cancelled: $reason")
     }
 
     /** Cancels every handler, and answers for none. */
     fun abandon() = running.values.toList().forEach { it.finish(answer = null) }
 
-    private fun errorFrame(id: String, type: String, message: String): Json =
-        connection.frames.build("tool_error", "id" to id, "error" to mapOf("type" to type, "message" to message.cutTo(MAX_TEXT_LENGTH)))
+    private fun errorFrame(id: String, type: String, message: String): Json {
+        val error = mapOf("type" to type, "message" to message.cutTo(MAX_TEXT_LENGTH))
+        return connection.frames.build("tool_error", "id" to id, "error" to error)
+    }
 
     private inner class Call(private val id: String, private val tool: Tool, args: JSONObject) : ToolCall {
         private val deadline: Closeable =

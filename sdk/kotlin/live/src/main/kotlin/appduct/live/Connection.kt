@@ -2,8 +2,6 @@ package appduct.live
 
 import org.json.JSONObject
 
-private const val MAX_BACKLOG_BYTES = 32L shl 20
-
 /** One socket, as frames, on the loop. Once it has ended or been closed, its [owner] hears nothing more from it. */
 internal class Connection(private val platform: Platform, val frames: Frames, private val owner: Owner) : SocketListener {
     interface Owner {
@@ -19,8 +17,7 @@ internal class Connection(private val platform: Platform, val frames: Frames, pr
     private var socket: Socket? = null
     private var over = false
 
-    /** Whether the app is sending faster than the daemon reads, so that what can be refused should be. */
-    val isCongested: Boolean get() = (socket?.backlogBytes ?: 0) > MAX_BACKLOG_BYTES
+    val isCongested: Boolean get() = socket?.isCongested == true
 
     fun dial(endpoint: Endpoint, keepaliveMs: Long) {
         runCatching { socket = platform.transport.dial(endpoint, keepaliveMs, this) }.onFailure { onEnd(SocketEnd(it)) }

@@ -1,7 +1,7 @@
 package appduct.live
 
 import appduct.Appduct
-import appduct.AppductException
+import appduct.AppductException.Kind
 import appduct.AppductOptions
 import appduct.EventDescriptor
 import appduct.EventRegistration
@@ -9,6 +9,7 @@ import appduct.SessionState
 import appduct.ToolDescriptor
 import appduct.ToolHandler
 import appduct.ToolRegistration
+import java.util.concurrent.atomic.AtomicInteger
 import kotlinx.coroutines.flow.StateFlow
 import kotlinx.coroutines.flow.asStateFlow
 
@@ -20,6 +21,8 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
     private val pins = options.pins.toSet().onEach(::requirePin)
     private val host = Host(options)
     private val dialledSessionIds = HashSet<String>()
+    private val posted = Backlog()
+    private val unposted = AtomicInteger()
     private var closed = false
     private var session: Session? = null
         get() = field?.takeUnless { it.isOver }
@@ -33,12 +36,16 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
         EventRegistration(register(host.events, Entry(descriptor.name, descriptor.encode())))
 
     override fun postEvent(name: String, payload: Any?) {
+        if (posted.isFull) return countUnposted()
         val ts = platform.loop.nowMs()
         val encoded = runCatching {
             requireText("name", name)
             payload?.let(::encodeJson)
         }
-        onLoop { encoded.fold({ session?.post(name, it, ts) }, { host.reportDropped(name, it.describe()) }) }
+        val post = posted.hold(name.length + (encoded.getOrNull()?.bytes ?: 0)) {
+            encoded.fold({ session?.post(name, it, ts) }, { host.reportDropped(name, it.describe()) })
+        }
+        onLoop(post)
     }
 
     override fun handleUrl(url: String?): Boolean {
@@ -60,6 +67,12 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
 
     private fun onLoop(task: () -> Unit) = platform.loop.post { if (!closed) task() }
 
+    /** A report for each would fill the loop just as the events did, so one report counts them. */
+    private fun countUnposted() {
+        if (unposted.getAndIncrement() > 0) return
+        onLoop { host.report(Kind.EVENT_DROPPED, "${unposted.getAndSet(0)} event(s) were posted too fast, and not sent") }
+    }
+
     private fun <E : Entry> register(registry: Registry<E>, entry: E): () -> Unit {
         onLoop { registry.add(entry) }
         return { onLoop { registry.remove(entry) } }
@@ -70,9 +83,11 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
             val link = Link.parse(url)
             // Android hands a recreated activity its old intent again. That link is spent, and must not cost the session.
             if (session != null && link.sessionId in dialledSessionIds) return
-            Session(platform, host, link, link.trustedEndpoint(pins, platform.loop.nowMs())).also { dialledSessionIds += link.sessionId }
+            val endpoint = link.trustedEndpoint(pins, platform.loop.nowMs())
+            dialledSessionIds += link.sessionId
+            Session(platform, host, link, endpoint)
         } catch (refusal: IllegalArgumentException) {
-            return host.report(AppductException.Kind.INVALID_LINK, "The link was refused: ${refusal.message}")
+            return host.report(Kind.INVALID_LINK, "The link was refused: ${refusal.message}")
         }
         session?.end("replaced")
         session = next

@@ -3,7 +3,6 @@ package appduct.live
 import java.net.Proxy
 import java.util.concurrent.Executors
 import java.util.concurrent.TimeUnit
-import java.util.concurrent.atomic.AtomicLong
 import javax.net.ssl.SSLContext
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
@@ -24,7 +23,7 @@ internal object OkHttpTransport : Transport {
 }
 
 /** OkHttp closes a socket whose queue passes 16 MiB, so frames wait in the outbox while it holds more than this. */
-private const val OKHTTP_QUEUE_BYTES = 4L shl 20
+private const val OKHTTP_QUEUE_BYTES = 1L shl 20
 
 /** OkHttp does not say when its queue has drained. */
 private const val DRAIN_POLL_MS = 5L
@@ -32,16 +31,17 @@ private const val DRAIN_POLL_MS = 5L
 private class OkHttpSocket(private val listener: SocketListener) : WebSocketListener(), Socket {
     private val writer = CoroutineScope(Dispatchers.IO)
     private val outbox = Channel<() -> Unit>(Channel.UNLIMITED)
-    private val outboxSize = AtomicLong()
+    private val backlog = Backlog()
 
     @Volatile private var webSocket: WebSocket? = null
 
     @Volatile private var opened = false
 
-    override val backlogBytes get() = outboxSize.get()
+    override val isCongested get() = backlog.isFull
 
     fun connect(endpoint: Endpoint, keepaliveMs: Long) {
-        // OkHttp lets anything but an IOException escape its thread (a missing INTERNET permission, say), which ends an Android app.
+        // OkHttp lets anything but an IOException escape its thread, which ends an Android app.
+        // A missing INTERNET permission is one such.
         val reader = Executors.newSingleThreadExecutor { task ->
             sdkThread(task).apply { setUncaughtExceptionHandler { _, thrown -> fail(thrown) } }
         }
@@ -67,11 +67,7 @@ private class OkHttpSocket(private val listener: SocketListener) : WebSocketList
     }
 
     override fun send(text: String) {
-        outboxSize.addAndGet(text.length.toLong())
-        outbox.trySend {
-            webSocket?.send(text)
-            outboxSize.addAndGet(-text.length.toLong())
-        }
+        outbox.trySend(backlog.hold(text.length) { webSocket?.send(text) })
     }
 
     override fun close(code: Int, reason: String) {

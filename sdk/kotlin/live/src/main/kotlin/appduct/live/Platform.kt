@@ -32,8 +32,8 @@ internal fun interface Transport {
 }
 
 internal interface Socket {
-    /** About how much has been sent and not yet written. */
-    val backlogBytes: Long
+    /** Whether the app is sending faster than the daemon reads, so that what can be refused should be. */
+    val isCongested: Boolean
 
     /** Never blocks. */
     fun send(text: String)

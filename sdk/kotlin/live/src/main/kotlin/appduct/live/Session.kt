@@ -137,7 +137,9 @@ internal class Session(
 
     private fun dial() {
         attemptTimer?.close()
-        attemptTimer = platform.loop.after(ACK_TIMEOUT_MS) { onEnd(SocketEnd(CloseCode.NO_CLOSE_FRAME, "no answer in $ACK_TIMEOUT_MS ms")) }
+        attemptTimer = platform.loop.after(ACK_TIMEOUT_MS) {
+            onEnd(SocketEnd(CloseCode.NO_CLOSE_FRAME, "no answer in $ACK_TIMEOUT_MS ms"))
+        }
         connection = Connection(platform, frames, this).apply { dial(endpoint, ack?.keepaliveMs ?: Ack.DEFAULT_KEEPALIVE_MS) }
     }
 

@@ -42,7 +42,7 @@ class BadInputTest {
     @Test
     fun `a result that is not JSON names the cause`() {
         val cycle = ArrayList<Any>().apply { add(this) }
-        val causes = listOf(Any() to "java.lang.Object", cycle to "contains itself", mapOf(1 to 2) to "key", Float.POSITIVE_INFINITY to "Infinity")
+        val causes = listOf(Any() to "java.lang.Object", cycle to "contains itself", mapOf(1 to 2) to "key", Float.NaN to "NaN")
         for ((result, cause) in causes) {
             val error = errorOf { result }
             assertEquals("tool_serialization_error", error["type"])
@@ -73,7 +73,8 @@ class BadInputTest {
     fun `frames with any values in any fields never throw`() {
         val random = Random(1)
         val values = listOf(null, true, -1, 0.001, 1e300, "", "ok", "probe", "x".repeat(50_000), listOf(1), mapOf("a" to 1))
-        val keys = listOf("id", "name", "args", "reason", "status", "alias", "resume_token", "grace_s", "keepalive_interval_s", "event_registry")
+        val keys = listOf("id", "name", "args", "reason") +
+            listOf("status", "alias", "resume_token", "grace_s", "keepalive_interval_s", "event_registry")
         assertStillWorks()
         repeat(3000) {
             val frame = mapOf("id" to "c", "name" to "probe", "args" to emptyMap<String, Any>(), "status" to "ok", "resume_token" to "r") +

@@ -89,9 +89,9 @@ private fun checkTrust(case: Fields) {
         return
     }
     rig.assertSilent()
-    val cause = mapOf("expired" to "expired", "public_address" to "not a private", "pin_required" to "no pin").getValue(case.text("refusal"))
+    val causes = mapOf("expired" to "expired", "public_address" to "not a private", "pin_required" to "no pin")
     assertEquals(listOf(Kind.INVALID_LINK), rig.errorKinds)
-    assertContains(rig.listener.errors.single().message.orEmpty(), cause)
+    assertContains(rig.listener.errors.single().message.orEmpty(), causes.getValue(case.text("refusal")))
 }
 
 private fun checkDescriptor(kind: String, case: Fields) {

@@ -116,10 +116,22 @@ class SessionTest {
 
     @Test
     fun `events are refused while the socket is congested`() {
-        rig.activate().socket.backlogBytes = 33L shl 20
+        rig.activate().socket.isCongested = true
         rig.sdk.postEvent("flood")
         rig.assertSilent()
         assertEquals(listOf(Kind.EVENT_DROPPED), rig.errorKinds)
+    }
+
+    @Test
+    fun `every event of a flood is sent or counted`() {
+        val payload = "x".repeat(250_000)
+        rig.activate()
+        repeat(200) { rig.sdk.postEvent("flood", payload) }
+        assertEquals(listOf(Kind.EVENT_DROPPED), rig.errorKinds)
+        assertEquals("${200 - rig.unread.size} event(s) were posted too fast, and not sent", rig.listener.errors.single().message)
+        rig.unread.clear()
+        rig.sdk.postEvent("next")
+        assertEquals("next", rig.nextFrame()["name"])
     }
 
     @Test

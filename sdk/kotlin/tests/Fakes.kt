@@ -39,9 +39,13 @@ internal class FakeLoop(private var now: Long) : Loop, CoroutineDispatcher() {
     }
 }
 
-internal class FakeSocket(val endpoint: Endpoint, val keepaliveMs: Long, val listener: SocketListener, private val wire: MutableList<String>) :
-    Socket {
-    override var backlogBytes = 0L
+internal class FakeSocket(
+    val endpoint: Endpoint,
+    val keepaliveMs: Long,
+    val listener: SocketListener,
+    private val wire: MutableList<String>,
+) : Socket {
+    override var isCongested = false
     var closedWith: Pair<Int, String>? = null
 
     override fun send(text: String) {

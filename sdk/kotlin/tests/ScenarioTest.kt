@@ -67,8 +67,15 @@ class ScenarioTest(@Suppress("unused") private val name: String, private val sce
             "expectFrame" -> assertMatches(step["frame"], rig.nextFrame())
             "expectRegistry" -> expectRegistry(step.text("kind"), step.texts("names"))
             "expectSilence" -> rig.assertSilent()
-            "expectClosed" -> assertNotNull(rig.socket.closedWith).let { assertMatches(step - "do", mapOf("code" to it.first, "reason" to it.second)) }
-            "expectCall" -> calls[step["as"]] = unexpectedCalls.removeFirst().also { assertMatches(listOf(step["tool"], step["args"]), listOf(it.tool, it.args)) }
+            "expectClosed" -> {
+                val (code, reason) = assertNotNull(rig.socket.closedWith)
+                assertMatches(step - "do", mapOf("code" to code, "reason" to reason))
+            }
+            "expectCall" -> {
+                val next = unexpectedCalls.removeFirst()
+                assertMatches(step - "do" - "as", mapOf("tool" to next.tool, "args" to next.args))
+                calls[step["as"]] = next
+            }
             "expectCancelled" -> assertTrue(call.job.isCancelled)
             "expectState" -> assertMatches(step - "do", describe(rig.state))
             "expectError" -> assertTrue(takeErrors().isNotEmpty())
@@ -87,7 +94,9 @@ class ScenarioTest(@Suppress("unused") private val name: String, private val sce
     private fun register(kind: String, step: Fields) {
         val descriptor = step.child(kind)
         fun register() = rig.register(kind, descriptor) { args ->
-            HeldCall(descriptor.text("name"), plain(args), this, currentCoroutineContext().job).also(unexpectedCalls::add).outcome.await()
+            val call = HeldCall(descriptor.text("name"), plain(args), this, currentCoroutineContext().job)
+            unexpectedCalls += call
+            call.outcome.await()
         }
         if (step["throws"] == true) assertFailsWith<IllegalArgumentException> { register() } else registrations[step["as"]] = register()
     }

@@ -24,7 +24,9 @@ internal class Rig(
     val loop = FakeLoop(nowSeconds * 1000)
     val unread = ArrayDeque<String>()
     private val dials = ArrayList<FakeSocket>()
-    private val transport = Transport { endpoint, keepaliveMs, events -> FakeSocket(endpoint, keepaliveMs, events, unread).also(dials::add) }
+    private val transport = Transport { endpoint, keepaliveMs, events ->
+        FakeSocket(endpoint, keepaliveMs, events, unread).also(dials::add)
+    }
     private val random = (scenarioFile["random"] as Number).toDouble()
 
     val sdk = LiveAppduct(AppductOptions(debug, device, pins, listener), Platform(loop, transport, loop) { random })

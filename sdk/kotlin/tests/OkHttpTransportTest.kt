@@ -1,0 +1,67 @@
+package appduct.live
+
+import java.net.InetAddress
+import java.net.ServerSocket
+import java.security.MessageDigest
+import java.util.concurrent.CompletableFuture
+import java.util.concurrent.TimeUnit
+import kotlin.io.encoding.Base64
+import kotlin.test.assertContains
+import kotlin.test.assertEquals
+import org.junit.Test
+
+/** The real transport against a loopback server that misbehaves. */
+class OkHttpTransportTest {
+    private val loopback = InetAddress.getByName("127.0.0.1")
+
+    /** Dials a server that answers the handshake with [reply], and gives how the socket ends. */
+    private fun endAfter(keepaliveMs: Long = 60_000, onText: () -> Unit = {}, reply: (upgrade: String, port: Int) -> String): SocketEnd {
+        val ended = CompletableFuture<SocketEnd>()
+        val listener = object : SocketListener {
+            override fun onOpen() {}
+
+            override fun onText(text: String) = onText()
+
+            override fun onEnd(end: SocketEnd) {
+                ended.complete(end)
+            }
+        }
+        ServerSocket(0, 1, loopback).use { server ->
+            server.soTimeout = 60_000
+            OkHttpTransport.dial(Endpoint(loopback, server.localPort, emptySet()), keepaliveMs, listener)
+            server.accept().use { peer ->
+                val headers = peer.getInputStream().bufferedReader().lineSequence().takeWhile { it.isNotEmpty() }.toList()
+                val key = headers.single { it.startsWith("Sec-WebSocket-Key") }.substringAfter(": ")
+                val accept = MessageDigest.getInstance("SHA-1").digest("${key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".toByteArray())
+                val upgrade = "HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
+                    "Sec-WebSocket-Accept: ${Base64.encode(accept)}\r\n\r\n"
+                peer.getOutputStream().write(reply(upgrade, server.localPort).toByteArray(Charsets.ISO_8859_1))
+                return ended.get(60, TimeUnit.SECONDS)
+            }
+        }
+    }
+
+    @Test
+    fun `a redirect is not followed`() {
+        val end = endAfter { _, port -> "HTTP/1.1 302 Found\r\nLocation: http://127.0.0.1:$port/other\r\nContent-Length: 0\r\n\r\n" }
+        assertContains(end.reason, "302")
+    }
+
+    @Test
+    fun `a peer that stops answering pings is a lost socket`() {
+        val end = endAfter(keepaliveMs = 1000) { upgrade, _ -> upgrade }
+        assertEquals(1006, end.code)
+        assertContains(end.reason, "pong")
+    }
+
+    @Test
+    fun `a broken frame is a lost socket`() {
+        assertEquals(1006, endAfter { upgrade, _ -> upgrade + "\u00ff\u00ff" }.code)
+    }
+
+    @Test
+    fun `an error on the reading thread is a lost socket, not a crash`() {
+        val end = endAfter(onText = { throw OutOfMemoryError("a huge message") }) { upgrade, _ -> upgrade + "\u0081\u0001x" }
+        assertEquals("a huge message", end.reason)
+    }
+}
