@@ -38,6 +38,20 @@ def _members(text: str) -> dict[str, bytes]:
     return found
 
 
+def elements(encoded: bytes) -> list[bytes]:
+    """The elements of an array that the daemon wrote, each still encoded."""
+    return _on_enough_stack(lambda: _elements(encoded.decode()))
+
+
+def _elements(text: str) -> list[bytes]:
+    found, at = [], 1
+    while at < len(text) - 1:
+        _, end = _skip_value(text, at)
+        found.append(text[at:end].encode())
+        at = end + 1
+    return found
+
+
 def encode_object(values: dict[str, object]) -> bytes:
     """An object without the members that are None. A `bytes` value is JSON already, and goes in as it is."""
     plain = {key: value for key, value in values.items() if value is not None and type(value) is not bytes}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appduct.control.messages import remote_error
-from appduct.control.rawjson import decode, encode, encode_object, members
+from appduct.control.rawjson import decode, elements, encode, encode_object, members
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -23,6 +23,11 @@ def from_deep_in_the_stack(work, frames=600):
 @given(st.dictionaries(st.text(), json_values, max_size=5))
 def test_members_are_the_encoded_values(value):
     assert {key: decode(part) for key, part in members(encode(value)).items()} == value
+
+
+@given(st.lists(json_values, max_size=5))
+def test_elements_are_the_encoded_values(values):
+    assert [decode(part) for part in elements(encode(values))] == values
 
 
 def test_an_object_drops_only_its_own_nones_and_keeps_bytes():
