@@ -68,9 +68,8 @@ def compact(text: bytes | Raw) -> bytes:
     return msgspec.json.format(text, indent=-1)
 
 
-def one_line(raw: Raw) -> bytes:
+def one_line(text: bytes) -> bytes:
     """The JSON with no line break in it, which is far cheaper to ensure than compactness."""
-    text = bytes(raw)
     return compact(text) if 10 in text or 13 in text else text
 
 

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+INSTALLED_DEV := .venv/.installed-dev
+
+export APPDUCT := $(CURDIR)/$(BIN)/appduct
+# A link holds characters that a shell would act on, so it travels in the environment.
+export LINK
+
+.PHONY: demo test lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
+	soak soak-short bench
+
+demo: $(INSTALLED)
+	@$(BIN)/appduct demo
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED_DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+test-mcp-ts: $(INSTALLED_DEV)
+	$(MAKE) -C tests/mcp/typescript test
+
+test-js test-kotlin test-swift: test-%: $(INSTALLED)
+	$(MAKE) -C sdk/$* test
+
+sample-js sample-kotlin sample-swift: sample-%: $(INSTALLED)
+	$(MAKE) -C sdk/$* sample
+
+soak: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.soak $(TRIALS)
+
+soak-short: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.soak --short $(TRIALS)
+
+bench: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.bench $(BENCH)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("appduct needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(INSTALLED_DEV): setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $(INSTALLED) $@

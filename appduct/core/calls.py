@@ -1,0 +1,245 @@
+"""A tool call, from the request to its answer and its audit line."""
+
+import secrets
+from collections.abc import Callable
+from itertools import count
+
+from msgspec import Raw
+from msgspec.json import encode
+
+from appduct.core.audit import AuditLine, Outcome, args_hash
+from appduct.core.catalog import Tool
+from appduct.core.follow_up import FollowUp
+from appduct.core.ports import AppSocket, Reply, Timer, stop
+from appduct.core.session import Session, State
+from appduct.core.sessions import Sessions
+from appduct.core.stats import Stats
+from appduct.core.times import iso_time
+from appduct.protocol.errors import AppductError
+from appduct.protocol.frames import ErrorBody, ToolCall, ToolCancel, ToolProgress
+from appduct.protocol.jsontext import compact, one_line
+from appduct.protocol.limits import MAX_CALLS_IN_FLIGHT, MAX_FRAME_BYTES, MAX_UNSENT_BYTES, call_timeout_ms
+from appduct.protocol.requests import CallTool
+
+
+class Calls:
+    """What all calls share."""
+
+    def __init__(self, sessions: Sessions, stats: Stats, audit: Callable[[AuditLine], None]) -> None:
+        self.sessions, self.stats, self.audit = sessions, stats, audit
+        # Unlike any earlier daemon's ids, so that a late result from before a restart answers nothing.
+        self.ids = map(f"call_{secrets.token_hex(4)}_{{}}".format, count(1))
+        self.is_stopping = False
+
+    def stop(self) -> None:
+        """Turns away new and held calls, in a way that tells their callers to try the next daemon."""
+        self.is_stopping = True
+        for session in self.sessions.by_id.values():
+            session.tell_observers()
+
+    def start(self, request: CallTool, reply: Reply) -> "Call":
+        call = Call(self, self.sessions.select(request.selector), request, reply)
+        call.advance()
+        return call
+
+
+class Call:
+    __slots__ = (
+        "_calls",
+        "_cursor",
+        "_follow_up",
+        "_id",
+        "_is_over",
+        "_reply",
+        "_request",
+        "_session",
+        "_started",
+        "_timer",
+        "sent_on",
+    )
+
+    def __init__(self, calls: Calls, session: Session, request: CallTool, reply: Reply) -> None:
+        self._calls, self._session, self._request, self._reply = calls, session, request, reply
+        self._id = next(calls.ids)
+        self._started = calls.sessions.clock.seconds()
+        self.sent_on: AppSocket | None = None
+        self._cursor = 0
+        self._timer: Timer | None = None
+        self._follow_up: FollowUp | None = None
+        self._is_over = False
+
+    def advance(self) -> None:
+        """Sends the call, refuses it, or holds it for an app that is on its way back from a restart."""
+        session, request = self._session, self._request
+        try:
+            if session.state is State.ENDED:
+                raise session.ended_error()
+            if self._calls.is_stopping:
+                raise AppductError("daemon_stopping", "The daemon is stopping, and did not send the call.")
+            if len(session.calls) >= MAX_CALLS_IN_FLIGHT and self._id not in session.calls:
+                raise _invalid(f"The session already has {MAX_CALLS_IN_FLIGHT} calls in flight, the limit.")
+            if session.is_restarting and session.suspend_reason in (None, "daemon_restart"):
+                if self._timer is None:
+                    self._start_deadline(session.tools.by_name.get(request.name))
+                return
+            if session.socket is None:
+                raise session.suspended_error()
+            tool = session.tool(request.name)
+            if tool.policy == "allow" or self._has_consent(tool):
+                self._send(tool, session.socket)
+        except AppductError as error:
+            self._fail(error)
+
+    def session_changed(self) -> None:
+        session = self._session
+        if self.sent_on is None:
+            self.advance()
+        elif session.state is State.ENDED:
+            self._abandon(session.ended_error())
+        elif session.socket is not self.sent_on:
+            self._abandon(session.suspended_error())
+
+    def cancel(self, reason: str) -> None:
+        if not self._is_over:
+            self._tell_app_to_stop(reason)
+            self._abandon(AppductError("tool_cancelled", "The call was cancelled."))
+        elif self._follow_up:
+            self._follow_up.wait.cancel(reason)
+
+    def take_result(self, result: Raw) -> None:
+        answer = one_line(
+            b'{"result":%b,"callId":"%b","cursor":%d}' % (result, self._id.encode(), self._cursor)
+        )
+        if self._follow_up:
+            self._follow_up.call_succeeded(answer, self._request.notices)
+        else:
+            self._reply.succeed(answer)
+        self._finish("ok")
+
+    def take_error(self, error: ErrorBody) -> None:
+        self._fail(
+            AppductError(error.type, error.message, Raw(compact(error.details)) if error.details else None)
+        )
+
+    def take_progress(self, frame: ToolProgress) -> None:
+        progress = {"progress": frame.progress, "message": frame.message}
+        progress = {key: value for key, value in progress.items() if isinstance(value, int | float | str)}
+        self._calls.sessions.announce(self._session, "tool_call_progress", {"callId": self._id, **progress})
+        if self._request.notices:
+            self._reply.notify(b"progress", encode(progress))
+
+    def _has_consent(self, tool: Tool) -> bool:
+        """False when the caller has been told to ask for it."""
+        request, identity = self._request, self._session.identity
+        named = f"{identity.alias}/{tool.name}"
+        if tool.policy == "deny":
+            raise AppductError("policy_denied", f"The daemon's policy denies {named}.", {"reason": "policy"})
+        if request.consent:
+            return True
+        message = f"The daemon's policy needs a person's consent for {named}"
+        if not request.can_ask:
+            message += ", which only an MCP client with elicitation can ask for."
+            raise AppductError("policy_denied", message, {"reason": "no_consent_channel"})
+        self._retire()
+        details = {"sessionId": identity.id, "alias": identity.alias}
+        self._reply.fail(AppductError("consent_required", f"{message}.", details))
+        return False
+
+    def _send(self, tool: Tool, socket: AppSocket) -> None:
+        session, request, sessions = self._session, self._request, self._calls.sessions
+        frame = encode(ToolCall(session.identity.id, self._id, tool.name, request.args))
+        if len(frame) > MAX_FRAME_BYTES:
+            frame = compact(frame)
+            if len(frame) > MAX_FRAME_BYTES:
+                raise _invalid(
+                    f"`args` make a frame of {len(frame)} bytes, over the limit of {MAX_FRAME_BYTES}."
+                )
+        if socket.unsent_bytes > MAX_UNSENT_BYTES:
+            raise _invalid(
+                f"The app is not reading: over {MAX_UNSENT_BYTES} bytes of calls are still unsent."
+            )
+        self._cursor = session.call_cursor = session.buffer.latest
+        if request.wait_for:
+            self._follow_up = FollowUp(sessions, session, request.wait_for, self._reply)
+        self.sent_on = socket
+        socket.send_frame(frame)
+        self._start_deadline(tool)
+        sessions.announce(session, "tool_call_started", {"name": tool.name, "callId": self._id})
+
+    def _start_deadline(self, tool: Tool | None) -> None:
+        clock = self._calls.sessions.clock
+        timeout_ms = call_timeout_ms(self._request.timeout_ms or (tool.timeout_ms if tool else None))
+        delay = timeout_ms / 1000
+        if self._timer is not None:
+            self._timer.cancel()
+            delay = max(0, self._started + delay - clock.seconds())
+        self._timer = clock.callLater(delay, self._time_out, timeout_ms)
+        self._session.calls[self._id] = self
+
+    def _time_out(self, timeout_ms: int) -> None:
+        if self.sent_on is None:
+            self._fail(self._session.suspended_error())
+        else:
+            self._tell_app_to_stop("timeout")
+            message = f"{self._request.name} did not answer within {timeout_ms} ms."
+            self._abandon(AppductError("tool_timeout", message))
+
+    def _tell_app_to_stop(self, reason: str) -> None:
+        if self.sent_on is not None:
+            self.sent_on.send_frame(encode(ToolCancel(self._session.identity.id, self._id, reason)))
+
+    def _abandon(self, error: AppductError) -> None:
+        if self.sent_on is not None:
+            details = {"sent": True, "cursor": self._cursor}
+            error = AppductError(error.type, f"{error.message} The tool may have run.", details)
+        self._fail(error)
+
+    def _fail(self, error: AppductError) -> None:
+        if self._follow_up:
+            self._follow_up.wait.stop()
+        self._reply.fail(error)
+        if error.type == "policy_denied" and isinstance(error.details, dict):
+            self._finish("denied", denied_reason=error.details["reason"])
+        else:
+            self._finish("cancelled" if error.type == "tool_cancelled" else "error", error.type)
+
+    def _retire(self) -> None:
+        self._is_over = True
+        stop(self._timer)
+        self._session.calls.pop(self._id, None)
+
+    def _finish(
+        self, outcome: Outcome, error_type: str | None = None, denied_reason: str | None = None
+    ) -> None:
+        self._retire()
+        calls, request, identity = self._calls, self._request, self._session.identity
+        now = calls.sessions.clock.seconds()
+        duration = max(0, now - self._started)
+        if self.sent_on is not None:
+            finished = {"name": request.name, "callId": self._id, "outcome": outcome}
+            calls.sessions.announce(self._session, "tool_call_finished", finished)
+        calls.stats.calls[outcome].add(duration)
+        calls.audit(
+            AuditLine(
+                iso_time(now),
+                identity.id,
+                identity.alias,
+                request.name,
+                args_hash(request.args),
+                outcome,
+                round(duration * 1000),
+                request.caller,
+                request.consent or None,
+                error_type,
+                denied_reason,
+            )
+        )
+
+
+def call_in_flight(session: Session, call_id: str) -> Call | None:
+    call = session.calls.get(call_id)
+    return call if isinstance(call, Call) and call.sent_on is not None else None
+
+
+def _invalid(message: str) -> AppductError:
+    return AppductError("invalid_request", message)

@@ -1,0 +1,70 @@
+"""The keys of config.json. An unknown key is an error, so a misspelt policy cannot allow everything."""
+
+import ipaddress
+import re
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from appduct.core.policy import Policy
+from appduct.protocol.jsontext import explain
+from appduct.protocol.limits import MAX_LINK_TTL_SECONDS
+from appduct.protocol.requests import Positive
+from appduct.protocol.text import quoted
+
+Port = Annotated[int, Meta(ge=0, le=65535)]
+WholeSeconds = Annotated[int, Meta(ge=1, le=MAX_LINK_TTL_SECONDS)]
+Seconds = WholeSeconds | Annotated[float, Meta(ge=0.01, le=MAX_LINK_TTL_SECONDS)]
+Path = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+
+
+class Config(Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    wss_port: Port = 8443
+    wss_host: str | None = None
+    web_port: Port | None = None
+    web_origins: list[str] = field(default_factory=list)
+    advertised_ip: str | None = None
+    key_path: Path = "key.pem"
+    scheme: Annotated[str, Meta(pattern=r"^[a-zA-Z][a-zA-Z0-9+.-]*\Z")] | None = None
+    grace_seconds: Seconds = 600
+    link_ttl_seconds: WholeSeconds = 300
+    keepalive_interval_seconds: Seconds = 15
+    event_buffer_size: Positive = 4096
+    event_buffer_max_bytes: Positive = 256 * 1024 * 1024
+    policy: Policy = field(default_factory=Policy)
+    audit_retention_days: Annotated[int, Meta(ge=1, le=36_500)] = 30
+    daemon_log_max_bytes: Positive = 10 * 1024 * 1024
+    events_log_max_bytes: Positive = 10 * 1024 * 1024
+    auto_spawn: bool = True
+    metrics_port: Port | None = None
+    socket_path: Path | None = None
+    socket_group: Path | Annotated[int, Meta(ge=0, lt=2**32 - 1)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.wss_host == "localhost":
+            self.wss_host = "127.0.0.1"
+        for key, address in ("wssHost", self.wss_host), ("advertisedIp", self.advertised_ip):
+            if address is not None:
+                parse_address(key, address)
+        for origin in self.web_origins:
+            if not re.fullmatch(r"null|[a-z][a-z0-9+.-]*://[^/\s*A-Z]*", origin):
+                raise ValueError(
+                    f"`webOrigins`: {quoted(origin)} is not an origin as browsers send it, "
+                    'such as "https://shop.test:8080": lower case, with no path and no wildcard'
+                )
+
+
+def parse_address(key: str, text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        return ipaddress.ip_address(text)
+    except ValueError:
+        raise ValueError(f"`{key}`: {quoted(text)} is not an IP address") from None
+
+
+def parse_config(written: dict[str, object]) -> Config:
+    """Raises ValueError, naming the key."""
+    try:
+        return msgspec.convert(written, Config)
+    except msgspec.ValidationError as error:
+        raise ValueError(explain(error)) from None

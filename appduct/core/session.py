@@ -1,0 +1,143 @@
+"""One app's session."""
+
+from enum import StrEnum
+from typing import Literal, Protocol
+
+from attrs import Factory, define
+from msgspec import Struct
+
+from appduct.core.buffer import EventBuffer, Page
+from appduct.core.catalog import Tool, nearest_names, tool_entry
+from appduct.core.policy import Policy
+from appduct.core.ports import AppSocket, Timer
+from appduct.core.registry import Entry, Registry
+from appduct.core.times import iso_time
+from appduct.protocol.descriptors import ToolDescriptor
+from appduct.protocol.errors import AppductError
+from appduct.protocol.requests import Transport
+from appduct.protocol.text import quoted
+
+SuspendReason = Literal["app_backgrounded", "connection_lost", "daemon_restart"]
+
+_EXPLANATIONS: dict[SuspendReason | None, str] = {
+    "app_backgrounded": "the app is in the background. Bring it to the foreground",
+    "connection_lost": "the app's connection was lost. It resumes by itself if it is still running",
+    "daemon_restart": "the daemon restarted, and the app is not back yet",
+}
+
+
+class State(StrEnum):
+    ACTIVE = "active"  # The app's socket is open.
+    SUSPENDED = "suspended"  # The socket is lost, and the app may resume until the grace runs out.
+    ENDED = "ended"  # Revoked or expired. Nothing of it is kept.
+
+
+class Observer(Protocol):
+    def session_changed(self) -> None:
+        """The session has gained or lost its socket or its registries, or has ended."""
+
+
+class Identity(Struct, rename="camel", frozen=True, gc=False):
+    """What is fixed when a link is claimed."""
+
+    id: str
+    alias: str
+    base_alias: str
+    transport: Transport
+    device: dict[str, str]
+    created_at: float
+    claimed_at: float
+
+
+@define(eq=False)
+class Session:
+    identity: Identity
+    buffer: EventBuffer
+    # The newest resume token's hash, then the one before, until the newest is known to have arrived.
+    token_hashes: list[str] = Factory(list)
+    state: State = State.SUSPENDED
+    socket: AppSocket | None = None
+    suspended_at: float | None = None
+    suspend_reason: SuspendReason | None = None
+    # The grace timer while suspended, and the wait for the registries after an ack.
+    timer: Timer | None = None
+    is_ready: bool = False
+    # From a restart until the app has declared its tools again. Calls are held meanwhile.
+    is_restarting: bool = False
+    tools: Registry[Tool] = Factory(Registry)
+    events: Registry[Entry] = Factory(Registry)
+    # No seq above this is given out before a higher ceiling is stored.
+    seq_ceiling: int = 0
+    interrupted_after: int | None = None
+    call_cursor: int = 0
+    calls: dict[str, Observer] = Factory(dict)
+    observers: dict[Observer, None] = Factory(dict)
+
+    def tell_observers(self) -> None:
+        for observer in [*self.calls.values(), *self.observers]:
+            observer.session_changed()
+
+    def summary(self) -> dict[str, object]:
+        identity = self.identity
+        summary: dict[str, object] = {
+            "sessionId": identity.id,
+            "alias": identity.alias,
+            "state": self.state,
+            "device": identity.device,
+            "createdAt": iso_time(identity.created_at),
+            "claimedAt": iso_time(identity.claimed_at),
+            "toolCount": len(self.tools),
+            "latestSeq": self.buffer.latest,
+        }
+        if self.suspended_at is not None:
+            summary |= {"suspendedAt": iso_time(self.suspended_at), "suspendReason": self.suspend_reason}
+        return summary
+
+    def require_known(self, registry: Registry[Tool] | Registry[Entry]) -> None:
+        if not registry.is_known:
+            raise AppductError(
+                "session_suspended",
+                f"The daemon restarted, and {self.identity.alias} has not declared its tools and events "
+                "again yet. Try again in a moment.",
+                {"reason": "daemon_restart"},
+            )
+
+    def tool_entry(self, tool: ToolDescriptor, policy: Policy) -> Tool:
+        return tool_entry(tool, policy.decide(self.identity.alias, self.identity.base_alias, tool))
+
+    def tool(self, name: str) -> Tool:
+        if name in self.tools.by_name:
+            return self.tools.by_name[name]
+        self.require_known(self.tools)
+        hint = f"Nearest: {nearest_names(name, self.tools.by_name)}." if self.tools else "It has none at all."
+        raise AppductError("tool_not_found", f"{self.identity.alias} has no tool {quoted(name)}. {hint}")
+
+    def page(self, since: int, pattern: str, limit: int | None, max_bytes: int | None) -> Page:
+        if since > self.buffer.latest:
+            raise AppductError(
+                "invalid_request",
+                f"`since` is {since}, but the latest seq of {self.identity.alias} is {self.buffer.latest}. "
+                "That cursor is from another session: start again from 0.",
+                {"latestSeq": self.buffer.latest},
+            )
+        return self.buffer.page(since, pattern, limit, max_bytes)
+
+    def interruption(self, since: int) -> int | None:
+        """The seq after which events may have died with a socket, unless `since` is past it."""
+        after = self.interrupted_after
+        return after if after is not None and since <= after else None
+
+    def interruption_member(self, since: int) -> bytes:
+        after = self.interruption(since)
+        return b"" if after is None else b',"interruptedAfter":%d' % after
+
+    def suspended_error(self) -> AppductError:
+        reason = self.suspend_reason or "daemon_restart"
+        message = f"{self.identity.alias} is suspended ({reason}): {_EXPLANATIONS[reason]}."
+        return AppductError("session_suspended", message, {"reason": reason})
+
+    def ended_error(self) -> AppductError:
+        return AppductError(
+            "unknown_session",
+            f"The session of {self.identity.alias} has ended: it was revoked or it expired.",
+        )

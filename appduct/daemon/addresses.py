@@ -1,0 +1,57 @@
+"""Where the daemon listens, and where it tells apps that it is."""
+
+import ipaddress
+import os
+import socket
+from contextlib import suppress
+
+from appduct.core.config import Config
+from appduct.protocol.errors import AppductError
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+LOOPBACK = ipaddress.IPv4Address("127.0.0.1")
+BACKLOG = 4096
+_PRIVATE = [ipaddress.ip_network(network) for network in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
+
+
+def advertised_address(config: Config) -> Address:
+    if config.advertised_ip:
+        return ipaddress.ip_address(config.advertised_ip)
+    # A listener on one address cannot be reached at another.
+    if config.wss_host and not (host := ipaddress.ip_address(config.wss_host)).is_unspecified:
+        return host
+    routed = default_route_address()
+    return routed if any(routed in network for network in _PRIVATE) else LOOPBACK
+
+
+def default_route_address() -> Address:
+    # Connecting a datagram socket sends nothing: it only makes the kernel choose a route.
+    with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect(("192.0.2.1", 9))
+        return ipaddress.ip_address(probe.getsockname()[0])
+    return LOOPBACK
+
+
+def bind(key: str, host: str | None, port: int | None, last_port: int = 0) -> socket.socket:
+    """A listening socket for the config key `key`. With no fixed port, the last one is used if it is free."""
+    if not port and last_port:
+        with suppress(OSError):
+            return _listen(host, last_port)
+    try:
+        return _listen(host, port or 0)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        keys = f"`{key}`" + (" or `wssHost`" if key == "wssPort" and host else "")
+        where = f"port {port or 0}" + (f" of {host}" if host else "")
+        raise AppductError(
+            "connection_error", f"Cannot listen on {where}: {cause}. Change {keys} in config.json."
+        ) from None
+
+
+def _listen(host: str | None, port: int) -> socket.socket:
+    dual = host in (None, "::") and socket.has_dualstack_ipv6()
+    family = socket.AF_INET6 if dual or ":" in (host or "") else socket.AF_INET
+    listening = socket.create_server((host or "", port), family=family, backlog=BACKLOG, dualstack_ipv6=dual)
+    listening.setblocking(False)
+    return listening

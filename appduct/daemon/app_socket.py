@@ -1,0 +1,168 @@
+"""One app's socket: its handshake, its time to claim, its keepalive and its close."""
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from attrs import Factory, define
+from autobahn.twisted.websocket import WebSocketServerFactory
+from autobahn.websocket.types import ConnectionDeny, ConnectionRequest
+from twisted.internet.defer import Deferred
+from twisted.logger import Logger
+
+from appduct.core.attachment import Attachment
+from appduct.core.ports import stop
+from appduct.core.session import SuspendReason
+from appduct.core.sessions import Sessions
+from appduct.core.stats import Stats
+from appduct.daemon.lobby import Lobby
+from appduct.daemon.websocket import TextSocket
+from appduct.protocol.closes import BACKGROUNDED, Close, Refusal
+from appduct.protocol.limits import PRE_CLAIM_SECONDS
+from appduct.protocol.requests import Transport
+from appduct.protocol.text import printable
+
+_LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?")
+_MOST_UNANSWERED_PINGS = 2
+
+_log = Logger(namespace="appduct")
+
+
+@define
+class AppSockets:
+    """What the sockets of both listeners share."""
+
+    sessions: Sessions
+    stats: Stats
+    factory: WebSocketServerFactory
+    lobby: Lobby["AppSocket"]
+    open: set["AppSocket"] = Factory(set)
+    # Set while the daemon stops.
+    all_closed: Deferred[None] | None = None
+
+
+class AppSocket(TextSocket):
+    def __init__(self, shared: AppSockets, listener: Transport, address: str) -> None:
+        super().__init__(shared.factory)
+        self._shared, self._listener, self._address = shared, listener, address
+        self._clock = shared.sessions.clock
+        self._attachment: Attachment | None = None
+        self._unanswered_pings = 0
+
+    def connectionMade(self) -> None:
+        super().connectionMade()
+        self._timer = self._clock.callLater(PRE_CLAIM_SECONDS, self._claim_is_late)
+        self._shared.open.add(self)
+        if turned_out := self._shared.lobby.enter(self, self._address):
+            turned_out.close_with(Close.TOO_MANY_UNCLAIMED)
+            turned_out.dropConnection()
+
+    def onConnect(self, request: ConnectionRequest) -> None:
+        if self._is_foreign_page():
+            raise ConnectionDeny(ConnectionDeny.FORBIDDEN)
+
+    def failHandshake(self, reason: str, code: int = 400, responseHeaders: Any = None) -> None:
+        # Autobahn turns down an origin that it cannot parse before `onConnect`, with another status.
+        super().failHandshake(
+            reason, HTTPStatus.FORBIDDEN if self._is_foreign_page() else code, responseHeaders
+        )
+
+    def take_text(self, text: bytes) -> None:
+        try:
+            if self._attachment is not None:
+                self._attachment.take(text)
+            elif self.state == self.STATE_OPEN:
+                self._attach(text)
+        except Refusal as refusal:
+            self.refuse(refusal.close, refusal.cause)
+
+    def refuse(self, close: Close, cause: str = "") -> None:
+        if self.state == self.STATE_OPEN:
+            _log.warn(
+                "Closing {who} with {code} {reason}{cause}",
+                who=self._name(),
+                code=close.code,
+                reason=close.reason,
+                cause=f": {printable(cause[:300])}" if cause else "",
+            )
+        self.close_with(close)
+        self._lose("connection_lost")
+
+    def onPong(self, payload: bytes) -> None:
+        self._unanswered_pings = 0
+
+    def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
+        shared = self._shared
+        stop(self._timer)
+        is_backgrounded = (code, reason) == BACKGROUNDED
+        why = self._why_closed(wasClean, is_backgrounded)
+        shared.stats.closes[why] += 1
+        if self._attachment is not None:
+            _log.info("{who} disconnected: {why}", who=self._name(), why=why)
+        if self.closed_with is Close.DAEMON_SHUTDOWN:
+            self._lose("daemon_restart")
+        else:
+            self._lose("app_backgrounded" if is_backgrounded else "connection_lost")
+        self._attachment = None
+        shared.lobby.leave(self)
+        shared.open.discard(self)
+        if shared.all_closed and not shared.open:
+            shared.all_closed.callback(None)
+
+    def _attach(self, opening: bytes) -> None:
+        shared = self._shared
+        self._attachment = Attachment(shared.sessions, shared.stats, self, self._listener, opening)
+        shared.lobby.leave(self)
+        stop(self._timer)
+        self._schedule_ping()
+        _log.info("{who} connected", who=self._name())
+
+    def _lose(self, reason: SuspendReason) -> None:
+        if self._attachment is not None:
+            self._attachment.lose(reason)
+
+    def _claim_is_late(self) -> None:
+        # SDKs give up for good on 1008, so it is only for a peer that had its chance and said nothing.
+        if self.state == self.STATE_OPEN and not self.inside_message:
+            self.refuse(Close.PRE_CLAIM_TIMEOUT)
+        else:
+            self.pipe.abortConnection()
+
+    def _schedule_ping(self) -> None:
+        self._timer = self._clock.callLater(
+            self._shared.sessions.config.keepalive_interval_seconds, self._ping
+        )
+
+    def _ping(self) -> None:
+        self._unanswered_pings += 1
+        if self._unanswered_pings > _MOST_UNANSWERED_PINGS:
+            self.pipe.abortConnection()
+        else:
+            self.sendPing()
+            self._schedule_ping()
+
+    def _is_foreign_page(self) -> bool:
+        origin = getattr(self, "http_headers", {}).get("origin")
+        if self._listener != "web" or origin is None:
+            return False
+        return (
+            not _LOOPBACK_ORIGIN.fullmatch(origin) and origin not in self._shared.sessions.config.web_origins
+        )
+
+    def _why_closed(self, was_clean: bool, is_backgrounded: bool) -> str:
+        """One of a fixed set of words, never the app's own."""
+        if self.closed_with:
+            return self.closed_with.reason
+        if self.failedByMe:
+            return "protocol_error"
+        if self._unanswered_pings > _MOST_UNANSWERED_PINGS:
+            return "keepalive_timeout"
+        if was_clean:
+            return "app_backgrounded" if is_backgrounded else "app_closed"
+        return "connection_lost" if self._attachment else "never_claimed"
+
+    def _name(self) -> str:
+        if self._attachment is None:
+            return f"a socket from {self._address}"
+        identity = self._attachment.session.identity
+        return f"{identity.alias} ({identity.id}, from {self._address})"

@@ -1,0 +1,104 @@
+"""The audit files: one line for each call, one file for each UTC day."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from io import FileIO
+from itertools import groupby
+
+from msgspec.json import Encoder
+from twisted.application.internet import TimerService
+from twisted.application.service import MultiService
+from twisted.logger import Logger
+
+from appduct.core.audit import AuditLine
+from appduct.core.ports import Clock
+from appduct.daemon.batching import Batch, printable_lines
+from appduct.state.directory import open_private
+
+_DAY_SECONDS = 24 * 3600
+_DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")
+
+_encode_lines = Encoder().encode_lines
+_log = Logger(namespace="appduct")
+
+
+class AuditLog(MultiService):
+    def __init__(self, directory: str, retention_days: int, clock: Clock) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._directory, self._retention_days, self._clock = directory, retention_days, clock
+        self.lines = Batch[AuditLine](clock, "the audit log", self._write)
+        self._failed_prunes = 0
+        self._file: FileIO | None = None
+        pruning = TimerService(_DAY_SECONDS, self._prune)
+        pruning.clock = clock
+        pruning.setServiceParent(self)
+
+    def stopService(self) -> None:
+        self.lines.flush()
+        self._close()
+        super().stopService()  # type: ignore[no-untyped-call]
+
+    def status(self) -> dict[str, object]:
+        self.lines.flush()
+        sizes = []
+        with suppress(OSError):
+            sizes = [entry.stat().st_size for entry in self._day_files()]
+        return {
+            "path": self._directory,
+            "failedWrites": self.lines.failures.count,
+            "failedPrunes": self._failed_prunes,
+            "retentionDays": self._retention_days,
+            "files": len(sizes),
+            "bytes": sum(sizes),
+        }
+
+    def _write(self, lines: list[AuditLine]) -> None:
+        for day, of_day in groupby(lines, lambda line: line.ts[:10]):
+            file = self._open(os.path.join(self._directory, f"{day}.jsonl"))
+            data = printable_lines(_encode_lines(list(of_day)))
+            written = file.write(data)
+            if written < len(data):
+                # Half a line would spoil the next one too.
+                file.truncate(file.tell() - written)
+                raise OSError("the disk is full")
+
+    def _open(self, path: str) -> FileIO:
+        """The file stays open, so that lines are written even when descriptors have run out."""
+        with suppress(OSError):
+            if self._file and os.path.samestat(os.stat(path), os.fstat(self._file.fileno())):
+                return self._file
+        self._close()
+        os.makedirs(self._directory, mode=0o700, exist_ok=True)
+        self._file = FileIO(path, "a", opener=open_private)
+        return self._file
+
+    def _close(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
+
+    def _day_files(self) -> list[os.DirEntry[str]]:
+        with os.scandir(self._directory) as entries:
+            return [entry for entry in entries if _DAY_FILE.fullmatch(entry.name)]
+
+    def _prune(self) -> None:
+        oldest_kept = time.gmtime(self._clock.seconds() - self._retention_days * _DAY_SECONDS)
+        expired: list[os.DirEntry[str]] = []
+        try:
+            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            expired = [
+                entry for entry in self._day_files() if entry.name < time.strftime("%Y-%m-%d", oldest_kept)
+            ]
+        except OSError as error:
+            self._prune_failed(error)
+        for entry in expired:
+            try:
+                os.unlink(entry.path)
+            except OSError as error:
+                self._prune_failed(error)
+
+    def _prune_failed(self, error: OSError) -> None:
+        self._failed_prunes += 1
+        _log.error("Cannot prune the audit log: {error}", error=str(error))

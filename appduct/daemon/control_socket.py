@@ -1,0 +1,177 @@
+"""The Unix socket that callers connect to."""
+
+import os
+import shutil
+import socket
+import stat
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from twisted.application.service import Service
+from twisted.internet.defer import Deferred
+from twisted.internet.error import CannotListenError
+from twisted.internet.protocol import Factory, Protocol, connectionDone
+from twisted.logger import Logger
+from twisted.python.failure import Failure
+
+from appduct.core.calls import Calls
+from appduct.daemon.addresses import BACKLOG
+from appduct.daemon.caller import Caller, Method
+from appduct.daemon.pipe import Outgoing, Pipe
+from appduct.protocol.errors import AppductError
+from appduct.protocol.limits import MAX_REQUEST_BYTES, MAX_UNSENT_BYTES
+
+# With this much unsent, a caller's further requests wait until it has read its replies.
+_MAX_UNSENT_TO_CALLER = 1024 * 1024
+
+_log = Logger(namespace="appduct")
+
+
+class ControlConnection(Protocol):
+    pipe: Pipe
+
+    def __init__(self, callers: "Callers") -> None:
+        self._callers = callers
+        self._caller = Caller(callers.methods, callers.calls.sessions.feed, self)
+        # None stands for a line that was too long.
+        self._lines: deque[bytes | None] = deque()
+        self._partial = bytearray()
+        self._is_skipping = False
+        self._notified_bytes = 0
+
+    def connectionMade(self) -> None:
+        self._callers.open.add(self)
+        # Most replies then leave in one write.
+        self.pipe.transport.getHandle().setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _MAX_UNSENT_TO_CALLER)
+
+    def dataReceived(self, data: bytes) -> None:
+        *lines, rest = data.split(b"\n")
+        if lines and (self._partial or self._is_skipping):
+            self._extend_partial(lines.pop(0))
+            if not self._is_skipping:
+                self._lines.append(bytes(self._partial))
+            self._partial.clear()
+            self._is_skipping = False
+        self._lines.extend(lines)
+        if rest:
+            self._extend_partial(rest)
+
+    def step(self) -> bool:
+        if self.pipe.disconnecting:
+            self._lines.clear()
+        if self._lines:
+            line = self._lines.popleft()
+            if line is None:
+                self._caller.refuse_long_line()
+            else:
+                self._caller.take_line(line)
+        return bool(self._lines)
+
+    def send_reply(self, line: bytes) -> None:
+        self.pipe.send(line)
+
+    def send_notification(self, line: bytes) -> None:
+        # A long reply ahead of the notifications does not count against them.
+        pipe = self.pipe
+        self._notified_bytes = min(self._notified_bytes, pipe.unsent_bytes) + len(line)
+        if self._notified_bytes <= MAX_UNSENT_BYTES:
+            pipe.send(line)
+        elif not pipe.disconnecting:
+            _log.warn("Disconnecting a subscriber that is {limit} bytes behind", limit=MAX_UNSENT_BYTES)
+            pipe.abortConnection()
+
+    def cannot_write(self) -> None:
+        self.pipe.abortConnection()
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        self._caller.hang_up()
+        del self._caller
+        self._callers.forget(self)
+
+    def _extend_partial(self, piece: bytes) -> None:
+        if not self._is_skipping:
+            self._partial += piece
+            if len(self._partial) > MAX_REQUEST_BYTES:
+                self._partial.clear()
+                self._is_skipping = True
+                self._lines.append(None)
+
+
+class Callers(Service, Factory):
+    """The open connections, which outlast the listener so that callers hear the apps' last words."""
+
+    noisy = False
+
+    def __init__(self, methods: Mapping[str, Method], calls: Calls, outgoing: Outgoing) -> None:
+        self.methods, self.calls, self._outgoing = methods, calls, outgoing
+        self.open: set[ControlConnection] = set()
+        self._all_closed: Deferred[None] | None = None
+
+    def buildProtocol(self, addr: Any) -> Pipe:
+        connection = ControlConnection(self)
+        connection.pipe = Pipe(self._outgoing, connection, connection, _MAX_UNSENT_TO_CALLER)
+        return connection.pipe
+
+    def forget(self, connection: ControlConnection) -> None:
+        self.open.discard(connection)
+        if self._all_closed and not self.open:
+            self._all_closed.callback(None)
+
+    def stopService(self) -> Deferred[None] | None:
+        super().stopService()  # type: ignore[no-untyped-call]
+        if self.open:
+            self._all_closed = Deferred()
+            for connection in list(self.open):
+                connection.pipe.loseConnection()
+        return self._all_closed
+
+
+class ControlListener(Service):
+    def __init__(self, reactor: Any, path: str, group: str | int | None, callers: Callers) -> None:
+        self._reactor, self._path, self._group, self._callers = reactor, path, group, callers
+
+    def startService(self) -> None:
+        super().startService()  # type: ignore[no-untyped-call]
+        umask = os.umask(0o177)
+        try:
+            self._remove_dead_socket()
+            self._port = self._reactor.listenUNIX(self._path, self._callers, backlog=BACKLOG, mode=0o600)
+        except (OSError, CannotListenError) as error:
+            cause = error.socketError if isinstance(error, CannotListenError) else error
+            raise self._unusable(f"{cause.strerror}. Check `socketPath`") from None
+        finally:
+            os.umask(umask)
+        if self._group is not None:
+            try:
+                shutil.chown(self._path, group=self._group)
+            except (OSError, LookupError) as error:
+                os.unlink(self._path)
+                raise self._unusable(f"it cannot be given to `socketGroup` ({error})") from None
+            os.chmod(self._path, 0o660)
+
+    def stopService(self) -> Deferred[None]:
+        super().stopService()  # type: ignore[no-untyped-call]
+        return Deferred.fromCoroutine(self._stop())
+
+    async def _stop(self) -> None:
+        # The socket's file may be gone already, with the rest of a throwaway state directory.
+        with suppress(OSError):
+            await self._port.stopListening()
+
+    def _remove_dead_socket(self) -> None:
+        with suppress(FileNotFoundError), socket.socket(socket.AF_UNIX) as probe:
+            if not stat.S_ISSOCK(os.lstat(self._path).st_mode):
+                raise self._unusable("something that is not a socket is there. Check `socketPath`")
+            # The daemon of another state directory may have been given the same `socketPath`.
+            probe.setblocking(False)
+            try:
+                probe.connect(self._path)
+            except ConnectionRefusedError:
+                os.unlink(self._path)
+            else:
+                raise self._unusable("another program is listening there. Check `socketPath`")
+
+    def _unusable(self, cause: str) -> AppductError:
+        return AppductError("connection_error", f"Cannot listen on {self._path}: {cause}.")

@@ -1,0 +1,68 @@
+"""daemon.log, for people, and events.log, one JSON line for each of the daemon's own events."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import cast
+
+from twisted.application.service import Service
+from twisted.logger import ILogObserver, LogEvent, LogLevel, formatEventAsClassicLogText, globalLogPublisher
+from twisted.python.logfile import LogFile
+
+from appduct.core.config import Config
+from appduct.core.ports import Clock
+from appduct.daemon.batching import Batch, printable_lines
+from appduct.state.directory import StateDir
+
+
+def text_observer(write: Callable[[str], object]) -> ILogObserver:
+    def observe(event: LogEvent) -> None:
+        is_ours = str(event.get("log_namespace")).startswith("appduct")
+        if is_ours or event.get("log_level", LogLevel.info) >= LogLevel.warn:
+            # A log that cannot be written has nowhere to say so.
+            with suppress(OSError):
+                write(formatEventAsClassicLogText(event) or "")
+
+    return cast(ILogObserver, observe)
+
+
+class _RotatingFile:
+    """Opens its file again after any failure, so a full disk or a failed rotation is not for good."""
+
+    def __init__(self, path: str, max_bytes: int) -> None:
+        self._path, self._max_bytes = path, max_bytes
+        self._file: LogFile | None = None
+
+    def write(self, data: bytes) -> None:
+        file, self._file = self._file, None
+        file = file or LogFile.fromFullPath(
+            self._path, rotateLength=self._max_bytes, defaultMode=0o600, maxRotatedFiles=1
+        )
+        file.write(data)
+        self._file = file
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
+
+
+class Logs(Service):
+    def __init__(self, state: StateDir, config: Config, clock: Clock) -> None:
+        self._daemon_log = _RotatingFile(state.file("daemon.log"), config.daemon_log_max_bytes)
+        self._events_log = _RotatingFile(state.file("events.log"), config.events_log_max_bytes)
+        self.events = Batch[bytes](clock, "events.log", self._write_events)
+        self._observer = text_observer(lambda text: self._daemon_log.write(text.encode(errors="replace")))
+
+    def startService(self) -> None:
+        super().startService()  # type: ignore[no-untyped-call]
+        globalLogPublisher.addObserver(self._observer)
+
+    def stopService(self) -> None:
+        super().stopService()  # type: ignore[no-untyped-call]
+        self.events.flush()
+        globalLogPublisher.removeObserver(self._observer)
+        self._daemon_log.close()
+        self._events_log.close()
+
+    def _write_events(self, events: list[bytes]) -> None:
+        self._events_log.write(printable_lines(b"\n".join(events) + b"\n"))

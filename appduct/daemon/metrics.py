@@ -1,0 +1,74 @@
+"""Prometheus metrics. Every label is a word of ours, never one that an app chose."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+from prometheus_client.twisted import MetricsResource
+from twisted.web.server import Site
+
+from appduct.core.stats import DURATION_BOUNDS
+from appduct.daemon.app_socket import AppSockets
+from appduct.daemon.batching import Failures
+
+
+class _QuietSite(Site):
+    displayTracebacks = False
+
+    def log(self, request: object) -> None:
+        """A scrape is not news."""
+
+
+class _DaemonCollector(Collector):
+    def __init__(self, sockets: AppSockets, failures: dict[str, Failures]) -> None:
+        self._sockets, self._failures = sockets, failures
+
+    def collect(self) -> Iterator[Metric]:
+        sessions, stats = self._sockets.sessions, self._sockets.stats
+        states = GaugeMetricFamily("appduct_sessions", "Sessions, by state.", labels=["state"])
+        states.add_metric(["pending"], len(sessions.links.by_id))
+        states.add_metric(["active"], len(sessions.active))
+        states.add_metric(["suspended"], len(sessions.by_id) - len(sessions.active))
+        yield states
+
+        calls = CounterMetricFamily("appduct_calls", "Tool calls, by outcome.", labels=["outcome"])
+        durations = HistogramMetricFamily(
+            "appduct_call_duration_seconds", "How long tool calls took, by outcome.", labels=["outcome"]
+        )
+        bounds = [*map(str, DURATION_BOUNDS), "+Inf"]
+        for outcome, taken in stats.calls.items():
+            calls.add_metric([outcome], sum(taken.counts))
+            durations.add_metric(
+                [outcome], list(zip(bounds, accumulate(taken.counts), strict=True)), taken.total
+            )
+        yield from (calls, durations)
+
+        closes = CounterMetricFamily("appduct_closes", "App sockets closed, by reason.", labels=["reason"])
+        for reason, count in stats.closes.items():
+            closes.add_metric([reason], count)
+        failed = CounterMetricFamily("appduct_failed_writes", "Failed writes, by file.", labels=["file"])
+        for file, failures in self._failures.items():
+            failed.add_metric([file], failures.count)
+        yield from (closes, failed)
+
+        yield CounterMetricFamily("appduct_events_taken", "Events taken from apps.", stats.events_taken)
+        yield CounterMetricFamily(
+            "appduct_events_evicted", "Events that left a full buffer.", sessions.budget.evicted
+        )
+        yield GaugeMetricFamily(
+            "appduct_event_buffer_bytes", "Bytes of retained events.", sessions.budget.used
+        )
+        yield GaugeMetricFamily(
+            "appduct_unclaimed_sockets", "Sockets yet to claim.", len(self._sockets.lobby)
+        )
+        timers = sessions.clock.getDelayedCalls()
+        yield GaugeMetricFamily("appduct_timers", "Timers that are set.", len(timers))
+
+
+def metrics_site(sockets: AppSockets, failures: dict[str, Failures]) -> Site:
+    registry = CollectorRegistry()
+    registry.register(_DaemonCollector(sockets, failures))
+    ProcessCollector(registry=registry)
+    return _QuietSite(MetricsResource(registry), timeout=30)  # type: ignore[no-untyped-call]

@@ -1,0 +1,221 @@
+"""Flow control for every connection: fair reads, few writes, and a bounded backlog."""
+
+import socket
+from collections import deque
+from time import perf_counter
+from typing import Any, Protocol
+
+from twisted.internet import protocol
+from twisted.internet.interfaces import IPullProducer
+from twisted.logger import Logger
+from twisted.python.failure import Failure
+from zope.interface import implementer
+
+from appduct.core.ports import Clock, Timer, stop
+
+# How long one peer's input is worked on before the others get a turn.
+_TURN_SECONDS = 0.0003
+_MOST_BYTES_A_WRITE = 256 * 1024
+# A peer that will not take its last bytes is not waited for longer than this.
+_LINGER_SECONDS = 1
+
+_log = Logger()
+
+
+class Peer(Protocol):
+    """A protocol whose `dataReceived` only stores, and which then works in small steps."""
+
+    transport: Any
+
+    def step(self) -> bool:
+        """Handles a little of the stored input, and says whether any is left."""
+
+    def cannot_write(self) -> None: ...
+
+
+class Outgoing:
+    """Holds output back, so that all that one read causes for a peer leaves in one write."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.is_reading = False
+        self._due: list[Pipe] = []
+        self._timer: Timer | None = None
+
+    def add(self, pipe: "Pipe") -> None:
+        self._due.append(pipe)
+        if not self.is_reading and self._timer is None:
+            self._timer = self.clock.callLater(0, self._flush_on_time)
+
+    def flush(self) -> None:
+        while self._due:
+            due, self._due = self._due, []
+            for pipe in due:
+                pipe.flush()
+
+    def _flush_on_time(self) -> None:
+        self._timer = None
+        self.flush()
+
+
+@implementer(IPullProducer)
+class Pipe(protocol.Protocol):
+    """Sits on a socket's transport, and is the transport of `inner`: the peer, or TLS around the peer."""
+
+    transport: Any
+
+    def __init__(self, outgoing: Outgoing, peer: Peer, inner: Any, max_unsent_bytes: int) -> None:
+        self._outgoing, self._peer, self._inner = outgoing, peer, inner
+        self._max_unsent_bytes = max_unsent_bytes
+        self.unsent_bytes = 0
+        self.disconnecting = False
+        self._messages: list[bytes] = []
+        self._wire: deque[bytes] = deque()
+        self._wire_bytes = self._transport_bytes = 0
+        self._is_due = self._is_paused = self._has_input = False
+        self._next_turn: Timer | None = None
+        self._linger: Timer | None = None
+
+    def connectionMade(self) -> None:
+        self._socket: socket.socket = self.transport.getHandle()
+        # As a pull producer, this hears each time that the transport's buffer has emptied.
+        self.transport.registerProducer(self, False)
+        self._inner.makeConnection(self)
+
+    def dataReceived(self, data: bytes) -> None:
+        self._outgoing.is_reading = self._has_input = True
+        self._inner.dataReceived(data)
+        self._work()
+
+    def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
+        self.disconnecting = True
+        stop(self._next_turn)
+        stop(self._linger)
+        self._messages.clear()
+        self._wire.clear()
+        self._inner.connectionLost(reason)
+        self._outgoing.flush()
+        # Without the cycle, a connection's buffers are freed now and not at some later collection.
+        del self._inner, self._peer
+
+    def send(self, message: bytes) -> None:
+        """Queues the peer's output."""
+        if not self.disconnecting:
+            self._messages.append(message)
+            self.unsent_bytes += len(message)
+            if not self._is_due:
+                self._is_due = True
+                self._outgoing.add(self)
+
+    def flush(self) -> None:
+        self._is_due = True
+        if self._messages:
+            messages, self._messages = self._messages, []
+            self._peer.transport.write(b"".join(messages))
+        self._is_due = False
+        self._drain()
+
+    def _work(self) -> None:
+        self._next_turn = None
+        outgoing, step = self._outgoing, self._peer.step
+        outgoing.is_reading = True
+        try:
+            turn_ends = perf_counter() + _TURN_SECONDS
+            while self._has_input and self.unsent_bytes <= self._max_unsent_bytes:
+                self._has_input = step()
+                if self._has_input and perf_counter() > turn_ends:
+                    self._next_turn = outgoing.clock.callLater(0, self._work)
+                    break
+            else:
+                outgoing.flush()
+        except Exception:
+            _log.failure("Dropping a connection after an unexpected error")
+            self._has_input = False
+            self.abortConnection()
+        finally:
+            outgoing.is_reading = False
+        self._regulate()
+
+    def _regulate(self) -> None:
+        """Reads no more while input is waiting, which it does for as long as too much is unsent."""
+        if self._has_input and self._next_turn is None and self.unsent_bytes <= self._max_unsent_bytes:
+            self._next_turn = self._outgoing.clock.callLater(0, self._work)
+        if self._has_input != self._is_paused:
+            self._is_paused = self._has_input
+            (self.transport.pauseProducing if self._is_paused else self.transport.resumeProducing)()
+
+    def _drain(self) -> None:
+        wire = self._wire
+        while wire and not self._transport_bytes:
+            data = wire.popleft()
+            if wire:
+                parts, size = [data], len(data)
+                while wire and size < _MOST_BYTES_A_WRITE:
+                    parts.append(wire.popleft())
+                    size += len(parts[-1])
+                data = b"".join(parts)
+            self._wire_bytes -= len(data)
+            # The transport would wait for another turn of the reactor first, so it only gets what is left.
+            try:
+                sent = self._socket.send(data)
+            except BlockingIOError:
+                sent = 0
+            except OSError:
+                self._give_up_writing()
+                return
+            if sent < len(data):
+                self._transport_bytes = len(data) - sent
+                self.transport.write(data[sent:])
+        self.unsent_bytes = self._wire_bytes + self._transport_bytes
+
+    def _give_up_writing(self) -> None:
+        self._wire.clear()
+        self._wire_bytes = self.unsent_bytes = 0
+        if not self.disconnecting:
+            self._peer.cannot_write()
+
+    # The producer's side, for the transport.
+
+    def resumeProducing(self) -> None:
+        self._transport_bytes = 0
+        self.flush()
+        self._regulate()
+
+    def stopProducing(self) -> None:
+        self.disconnecting = True
+
+    # The transport's side, for `inner`.
+
+    def write(self, data: bytes) -> None:
+        if not self.disconnecting:
+            self._wire.append(data)
+            self._wire_bytes += len(data)
+            if not self._is_due:
+                self._is_due = True
+                self._outgoing.add(self)
+
+    def loseConnection(self) -> None:
+        if not self.disconnecting:
+            self.flush()
+        if not self.disconnecting:
+            self.disconnecting = True
+            self.transport.writeSequence(list(self._wire))
+            self._wire.clear()
+            self.transport.unregisterProducer()
+            self.transport.loseConnection()
+            self._linger = self._outgoing.clock.callLater(_LINGER_SECONDS, self.abortConnection)
+
+    def abortConnection(self) -> None:
+        self.disconnecting = True
+        self._messages.clear()
+        self._wire.clear()
+        self.transport.abortConnection()
+
+    def unregisterProducer(self) -> None:
+        """Autobahn calls this as it closes, though it has registered none."""
+
+    def getPeer(self) -> Any:
+        return self.transport.getPeer()
+
+    def getHost(self) -> Any:
+        return self.transport.getHost()

@@ -1,0 +1,33 @@
+"""Settings of the daemon's own process."""
+
+import gc
+import resource
+import signal
+from contextlib import suppress
+from typing import Any
+
+# macOS reports no hard limit, and then refuses anything above one of these.
+_CEILINGS = (1024 * 1024, 65536, 24576, 10240)
+
+
+def raise_open_file_limit() -> int:
+    """Raises the limit as far as it may go, and returns it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in _CEILINGS if hard == resource.RLIM_INFINITY else [hard]:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            return max(soft, wanted)
+    return soft
+
+
+def hold_stop_signals(reactor: Any) -> None:
+    """Until the reactor handles them they would kill, and lose what the start has loaded."""
+    signals = {signal.SIGTERM, signal.SIGINT}
+    signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+    reactor.callWhenRunning(signal.pthread_sigmask, signal.SIG_UNBLOCK, signals)
+
+
+def settle_memory() -> None:
+    """What exists once the daemon is up stays for good, so collections need not pause to look at it."""
+    gc.collect()
+    gc.freeze()

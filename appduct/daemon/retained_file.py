@@ -1,0 +1,52 @@
+"""retained-events: the one place where payloads touch the disk, from a clean stop to the next start.
+
+After a line that names the format come the sessions, each as a length, a CRC-32 and MessagePack.
+"""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec import Struct
+
+from appduct.core.session import Session
+from appduct.state.directory import open_private
+
+_HEADER = b"appduct retained events, format 1\n"
+_PREFIX = struct.Struct(">QI")
+
+
+class Retained(Struct, array_like=True):
+    session_id: str
+    latest_seq: int
+    # Each event's name, and the event as it is served.
+    events: list[tuple[str, bytes]]
+
+
+def write_retained(path: str, sessions: Iterable[Session]) -> None:
+    with_events = [session for session in sessions if session.buffer.size]
+    if not with_events:
+        return
+    with open(path, "wb", opener=open_private) as file:
+        file.write(_HEADER)
+        for session in with_events:
+            retained = Retained(session.identity.id, session.buffer.latest, list(session.buffer.retained()))
+            body = msgspec.msgpack.encode(retained)
+            file.write(_PREFIX.pack(len(body), zlib.crc32(body)))
+            file.write(body)
+
+
+def read_retained(path: str) -> Iterator[Retained]:
+    """Raises OSError, or ValueError on reaching damage."""
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if file.read(len(_HEADER)) != _HEADER:
+            raise ValueError("its first line is wrong")
+        while prefix := file.read(_PREFIX.size):
+            length, checksum = _PREFIX.unpack(prefix.ljust(_PREFIX.size, b"\xff"))
+            body = file.read(min(length, size))
+            if not body or zlib.crc32(body) != checksum:
+                raise ValueError("a checksum is wrong")
+            yield msgspec.msgpack.decode(body, type=Retained)

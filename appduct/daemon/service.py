@@ -1,0 +1,149 @@
+"""The daemon as one Twisted service. This is the only place where its parts meet."""
+
+import os
+from typing import Any
+
+from twisted.application.service import IService, MultiService
+from twisted.internet.defer import Deferred, maybeDeferred
+from twisted.logger import Logger
+
+from appduct import __version__
+from appduct.core.calls import Calls
+from appduct.core.config import Config, parse_config
+from appduct.core.feed import Feed
+from appduct.core.sessions import Sessions
+from appduct.core.stats import Stats
+from appduct.daemon.addresses import LOOPBACK, advertised_address, bind
+from appduct.daemon.app_socket import AppSocket, AppSockets
+from appduct.daemon.audit_log import AuditLog
+from appduct.daemon.control_socket import Callers, ControlListener
+from appduct.daemon.listeners import AppFactory, AppService, Listener
+from appduct.daemon.lobby import Lobby
+from appduct.daemon.logs import Logs
+from appduct.daemon.methods import Host, Methods
+from appduct.daemon.ownership import Ownership, take_over
+from appduct.daemon.pipe import Outgoing
+from appduct.daemon.process import hold_stop_signals, raise_open_file_limit
+from appduct.daemon.restarts import Restarts
+from appduct.daemon.store import SessionStore
+from appduct.daemon.tls import Tls
+from appduct.daemon.websocket import make_factory
+from appduct.protocol.errors import AppductError
+from appduct.protocol.limits import MAX_UNCLAIMED_SOCKETS
+from appduct.state.directory import StateDir
+from appduct.state.keys import load_or_make_key
+
+_log = Logger(namespace="appduct")
+
+
+def load_config(state: StateDir) -> Config:
+    try:
+        return parse_config(state.read_config())
+    except ValueError as error:
+        raise AppductError("validation_error", f"{state.file('config.json')} is invalid: {error}.") from None
+
+
+class DaemonService(MultiService):
+    """`startService` raises AppductError when the daemon cannot start. It has then changed no session."""
+
+    def __init__(self, state: StateDir, config: Config, reactor: Any, lock: int | None = None) -> None:
+        """A daemon that a client starts has taken the `lock` already, and never takes over."""
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._state, self._config, self._reactor, self._lock = state, config, reactor, lock
+
+    def startService(self) -> None:
+        # Nothing is opened earlier, since twistd may fork and change user after `makeService`.
+        state = self._state
+        socket_path = state.socket_path(self._config.socket_path)
+        state.create()
+        lock = take_over(state, socket_path) if self._lock is None else self._lock
+        hold_stop_signals(self._reactor)
+        # Each part starts as it is added, and they stop in the opposite order.
+        super().startService()  # type: ignore[no-untyped-call]
+        self._add(Ownership(state, lock))
+        try:
+            self._assemble(socket_path)
+        except AppductError as error:
+            _log.error("Cannot start: {message}", message=error.message)
+            raise
+
+    def stopService(self) -> Deferred[None]:
+        return Deferred.fromCoroutine(self._stop())
+
+    def _assemble(self, socket_path: str) -> None:
+        state, config, reactor = self._state, self._config, self._reactor
+        logs = Logs(state, config, reactor)
+        audit = AuditLog(state.file("audit"), config.audit_retention_days, reactor)
+        self._add(logs, audit)
+        open_files = raise_open_file_limit()
+        tls = Tls(load_or_make_key(state.resolve(config.key_path)), reactor, advertised_address(config))
+        store = SessionStore(state.file("sessions.db"), reactor)
+        native = bind("wssPort", config.wss_host, config.wss_port, store.daemon.wss_port)
+        web = bind("webPort", str(LOOPBACK), config.web_port, store.daemon.web_port)
+        wss_port, web_port = native.getsockname()[1], web.getsockname()[1]
+
+        stats, outgoing = Stats(), Outgoing(reactor)
+        sessions = Sessions(config, reactor, Feed(reactor, logs.events.add), store)
+        self._calls = Calls(sessions, stats, audit.lines.add)
+        # Strangers never get more than half the descriptors.
+        lobby = Lobby[AppSocket](min(MAX_UNCLAIMED_SOCKETS, open_files // 2))
+        sockets = AppSockets(sessions, stats, make_factory(reactor), lobby)
+
+        def files_status() -> dict[str, object]:
+            return {
+                "audit": audit.status(),
+                "store": {"path": store.path, "failedWrites": store.failures.count},
+            }
+
+        on_demand = self._lock is not None
+        host = Host(
+            on_demand, reactor.seconds(), wss_port, web_port, tls.pin, tls.advertise, files_status, self._exit
+        )
+        callers = Callers(Methods(sessions, self._calls, host).table(), self._calls, outgoing)
+        restarts = Restarts(sessions, store, state.file("retained-events"), wss_port, web_port)
+        apps = AppService(sockets)
+        Listener(reactor, native, AppFactory(sockets, outgoing, tls)).setServiceParent(apps)  # type: ignore[no-untyped-call]
+        Listener(reactor, web, AppFactory(sockets, outgoing, None)).setServiceParent(apps)  # type: ignore[no-untyped-call]
+        self._add(callers, restarts, apps)
+        if config.metrics_port is not None:
+            # Imported here, still at the start, because it costs memory that most daemons need not pay.
+            from appduct.daemon.metrics import metrics_site
+
+            failures = {
+                "audit": audit.lines.failures,
+                "events_log": logs.events.failures,
+                "store": store.failures,
+            }
+            scraped = bind("metricsPort", str(LOOPBACK), config.metrics_port)
+            _log.info("Metrics are at http://{0[0]}:{0[1]}/metrics".format(scraped.getsockname()))
+            self._add(Listener(reactor, scraped, metrics_site(sockets, failures)))
+        self._add(ControlListener(reactor, socket_path, config.socket_group, callers))
+
+        # The reactor accepts no connection until this method has returned.
+        sessions.feed.announce("daemon_started", {"version": __version__, "pid": os.getpid()})
+        restarts.restore()
+        _log.info(
+            "appduct {version} is running in {path}: pid {pid}, wss port {wss}, web port {web}",
+            version=__version__,
+            path=state.path,
+            pid=os.getpid(),
+            wss=wss_port,
+            web=web_port,
+        )
+
+    def _add(self, *parts: IService) -> None:
+        for part in parts:
+            part.setServiceParent(self)
+
+    def _exit(self) -> None:
+        if self.running:
+            self.running = 0
+            self._reactor.stop()
+
+    async def _stop(self) -> None:
+        self.running = 0
+        _log.info("Stopping")
+        self._calls.stop()
+        for part in reversed(list(self)):
+            with _log.failuresHandled("A part of the daemon failed to stop"):
+                await maybeDeferred(part.stopService)

@@ -1,0 +1,167 @@
+"""Our WebSocket settings: text messages of a bounded size, and a real close frame for every refusal."""
+
+from collections import deque
+from http import HTTPStatus
+from typing import Any
+
+import txaio
+from autobahn.twisted.websocket import WebSocketServerFactory, WebSocketServerProtocol
+from twisted.internet.protocol import connectionDone
+from twisted.python.failure import Failure
+
+from appduct.daemon.pipe import Pipe
+from appduct.protocol.closes import Close
+from appduct.protocol.limits import MAX_FRAME_BYTES
+
+_MAX_HANDSHAKE_BYTES = 64 * 1024
+# How far past the current frame one step reads. Less after small frames, since each costs as much to handle.
+_MIN_READ_AHEAD, _MAX_READ_AHEAD = 256, 4096
+
+
+def make_factory(reactor: Any) -> WebSocketServerFactory:
+    factory = WebSocketServerFactory(server=None, reactor=reactor)
+    factory.setProtocolOptions(
+        versions=[13],
+        webStatus=False,
+        failByDrop=False,
+        # One `bytes.decode` of the whole message does this faster.
+        utf8validateIncoming=False,
+        # The pre-claim timer covers the handshake.
+        openHandshakeTimeout=0,
+        # Autobahn rounds its timers down to a whole second, so its default of 1 can lose the close frame.
+        closeHandshakeTimeout=3,
+        allowNullOrigin=True,
+    )
+    return factory
+
+
+class TextSocket(WebSocketServerProtocol):
+    """Subclasses implement `take_text`, which must also check that the bytes are UTF-8."""
+
+    # Autobahn would log what peers send.
+    log = txaio.make_logger()  # type: ignore[attr-defined]
+    log.set_log_level("none")
+
+    pipe: Pipe
+
+    def __init__(self, factory: WebSocketServerFactory) -> None:
+        super().__init__()
+        self.factory = factory
+        self.closed_with: Close | None = None
+        self._is_deaf = False
+        self._unread: deque[bytes] = deque()
+        self._read_to = self._handshake_bytes = self._message_bytes = self._frame_bytes_left = 0
+        self._read_ahead = _MIN_READ_AHEAD
+        self._parts: list[bytes] = []
+
+    def connectionMade(self) -> None:
+        super().connectionMade()
+        # Autobahn's `tcpNoDelay` option has no effect: it is read before it is set.
+        self.pipe.transport.setTcpNoDelay(True)
+
+    def take_text(self, text: bytes) -> None:
+        raise NotImplementedError
+
+    def send_frame(self, frame: bytes) -> None:
+        if self.state == self.STATE_OPEN:
+            self.sendFrame(self.MESSAGE_TYPE_TEXT, frame)
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self.pipe.unsent_bytes
+
+    def close_with(self, close: Close) -> None:
+        self._is_deaf = True
+        self._parts.clear()
+        self.start_closing(close)
+
+    def start_closing(self, close: Close) -> None:
+        """Sends the close frame, and goes on taking messages until the peer's."""
+        if self.state == self.STATE_OPEN:
+            self.closed_with = close
+            # `sendClose` refuses most of the protocol's codes.
+            self.sendCloseFrame(close.code, close.reason.encode())
+        elif self.state == self.STATE_CONNECTING:
+            self.dropConnection(abort=True)
+
+    def cannot_write(self) -> None:
+        self.start_closing(Close.SEND_FAILED)
+
+    def dataReceived(self, data: bytes) -> None:
+        self._unread.append(data)
+
+    def step(self) -> bool:
+        unread = self._unread
+        if self.state == self.STATE_CLOSED:
+            unread.clear()
+        if not unread:
+            return False
+        wanted = self._frame_bytes_left + self._read_ahead
+        if self.state == self.STATE_CONNECTING:
+            wanted = _MAX_READ_AHEAD
+            if self._handshake_bytes > _MAX_HANDSHAKE_BYTES:
+                self.failHandshake("", HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE)
+                return True
+            self._handshake_bytes += min(wanted, len(unread[0]) - self._read_to)
+        pieces = [self.data]
+        while unread and wanted:
+            piece = unread[0][self._read_to : self._read_to + wanted]
+            pieces.append(piece)
+            wanted -= len(piece)
+            self._read_to += len(piece)
+            if self._read_to == len(unread[0]):
+                unread.popleft()
+                self._read_to = 0
+        # What Autobahn's `dataReceived` does, less the debug line that it formats for every read.
+        self.data = b"".join(pieces)
+        self.consumeData()
+        return bool(unread)
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        while self.state != self.STATE_CONNECTING and self.step():
+            pass
+        super().connectionLost(reason)
+        if self.closeHandshakeTimeoutCall is not None:
+            self.closeHandshakeTimeoutCall.cancel()
+
+    # Autobahn's frame-level hooks. Its message-level one makes a Deferred for each message.
+
+    def onMessageBegin(self, isBinary: bool) -> None:
+        self._message_bytes = 0
+        if isBinary:
+            self.refuse(Close.BINARY_FRAME)
+
+    def onMessageFrameBegin(self, length: int) -> None:
+        self._frame_bytes_left = length
+        self._read_ahead = _MAX_READ_AHEAD if length > 100 else _MIN_READ_AHEAD
+        self._message_bytes += length
+        if self._message_bytes > MAX_FRAME_BYTES:
+            self.refuse(Close.MESSAGE_TOO_BIG)
+
+    def onMessageFrameData(self, payload: bytes) -> None:
+        self._frame_bytes_left -= len(payload)
+        if payload and not self._is_deaf:
+            self._parts.append(payload)
+
+    def onMessageFrameEnd(self) -> None:
+        pass
+
+    def onMessageEnd(self) -> None:
+        text = b"".join(self._parts)
+        self._parts.clear()
+        if not (self._is_deaf or self.failedByMe):
+            self.take_text(text)
+
+    def refuse(self, close: Close, cause: str = "") -> None:
+        self.close_with(close)
+
+    def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
+        self.pipe.send(data)
+
+    def dropConnection(self, abort: bool = False) -> None:
+        self.pipe.flush()
+        super().dropConnection(abort)
+
+    def sendHttpErrorResponse(self, code: int, reason: str, responseHeaders: Any = None) -> None:
+        # Autobahn's reason repeats the peer's own text.
+        super().sendHttpErrorResponse(int(code), HTTPStatus(code).phrase, responseHeaders)  # type: ignore[no-untyped-call]
