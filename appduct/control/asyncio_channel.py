@@ -1,6 +1,7 @@
 """The channel for asyncio programs. All its requests share one connection."""
 
 import asyncio
+from collections import deque
 from contextlib import suppress
 
 from appduct.control.channel import closed_error
@@ -16,6 +17,12 @@ from appduct.control.messages import (
     request_line,
     stale_connection,
 )
+
+# The daemon refuses a line that is nested too deeply, and cannot say whose it was. It takes lines in
+# order, so such a line is followed by a marker: a refusal ahead of the marker's answer is that line's.
+_SURELY_READ_LEVELS = 100
+_MARKER_ID = 0
+_MARKER = request_line(_MARKER_ID, "daemon.hello", None)
 
 
 class AsyncioChannel:
@@ -77,7 +84,8 @@ class _SharedConnection(asyncio.Protocol):
 
     def __init__(self) -> None:
         self._pending: dict[int | None, tuple[asyncio.Future[bytes], OnNotice | None]] = {}
-        self._last_id = 0
+        self._last_id = _MARKER_ID
+        self._before_markers: deque[int] = deque()
         self._partial: list[bytes] = []
         self._closed_here = False
         self._loop = asyncio.get_running_loop()
@@ -88,7 +96,11 @@ class _SharedConnection(asyncio.Protocol):
 
     async def request(self, method: str, params: Params | None, on_notice: OnNotice | None) -> bytes:
         request_id = self._last_id = self._last_id + 1
-        self.transport.write(request_line(request_id, method, params))
+        line = request_line(request_id, method, params)
+        if line.count(b"[") + line.count(b"{") > _SURELY_READ_LEVELS:
+            self._before_markers.append(request_id)
+            line += _MARKER
+        self.transport.write(line)
         if self.transport.is_closing():
             raise stale_connection()
         answer: asyncio.Future[bytes] = self._loop.create_future()
@@ -124,6 +136,10 @@ class _SharedConnection(asyncio.Protocol):
                 answer.set_exception(closed_error() if self._closed_here else connection_lost())
 
     def _take(self, request_id: int | None, kind: str, body: bytes) -> None:
+        if request_id == _MARKER_ID:
+            self._before_markers.popleft()
+        elif request_id is None and kind == "error" and self._before_markers:
+            request_id = self._before_markers[0]
         answer, on_notice = self._pending.get(request_id, (None, None))
         if answer is None or answer.done():
             return

@@ -1,0 +1,122 @@
+import json
+import signal
+import time
+
+import pytest
+
+from appduct.control import lasting
+from appduct.control.locator import Locator
+from appduct.control.messages import NoDaemon
+from appduct.control.shutdown import stop_daemon
+from tests.control.faces import failure
+from tests.support.daemon import PATIENCE_SECONDS, eventually
+from tests.support.raw_app import tool
+
+WORK = {"name": "work", "args": {}}
+LONG = {"timeoutMs": 120_000}
+
+either_stop = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["clean", "kill"])
+
+
+def answer_of(pending):
+    return json.loads(pending.result(PATIENCE_SECONDS))
+
+
+@either_stop
+def test_a_wait_goes_on_with_its_session_and_cursor(face, daemon, raw_app, peer, how):
+    peer.post("done", "too early")
+    peer.settle()
+    call = face.start(lasting.call_tool(face, WORK))
+    peer.answer(None)
+    assert answer_of(call)["cursor"] == 1
+    wait = face.start(lasting.wait_for_event(face, {"name": "done", **LONG}))
+    face.until_waiting()
+    daemon.stop(how)
+    tries = len(face.methods)
+    eventually(lambda: len(face.methods) > tries + 1)
+    daemon.start()
+    raw_app(daemon).claim().post("done", "another device")
+    peer.resume().post("done", "after")
+    outcome = answer_of(wait)
+    assert outcome["event"]["data"]["payload"] == "after"
+    assert outcome["interruptedAfter"] >= 1
+    assert (outcome["dropped"] > 0) == (how == signal.SIGKILL)
+
+
+@either_stop
+def test_a_session_wait_goes_on(face, daemon, peer, how):
+    peer.leave()
+    face.ask("daemon.hello")
+    wait = face.start(lasting.wait_for_session(face, peer.id, LONG["timeoutMs"]))
+    with pytest.raises(TimeoutError):
+        wait.result(0.5)
+    daemon.restart(how)
+    peer.resume().declare([tool("work"), tool("rest")])
+    assert answer_of(wait)["toolCount"] == 2
+    assert face.methods.count("sessions.wait") > 1
+
+
+@either_stop
+def test_the_wait_of_a_call_goes_on_and_the_call_is_not_repeated(face, daemon, peer, how):
+    call = face.start(lasting.call_tool(face, WORK | {"waitFor": {"name": "done", **LONG}}))
+    peer.answer(2**64 + 1)
+    face.until_waiting()
+    daemon.restart(how)
+    peer.resume().declare([tool("work")]).post("done", "after")
+    outcome = answer_of(call)
+    assert (outcome["result"], outcome["event"]["data"]["payload"]) == (2**64 + 1, "after")
+    assert "interruptedAfter" in outcome
+    assert face.methods.count("tools.call") == 1
+
+
+@either_stop
+def test_a_call_in_flight_fails_and_says_that_it_may_have_run(face, daemon, peer, how):
+    call = face.start(lasting.call_tool(face, WORK | LONG))
+    peer.receive()
+    daemon.restart(how)
+    error = failure(call)
+    assert error.details["sent"] is True
+    assert "may have run" in error.message
+    assert face.methods == ["tools.call"]
+
+
+@either_stop
+def test_reconnecting_starts_no_daemon_and_keeps_the_first_deadline(face, daemon, peer, how):
+    began = time.monotonic()
+    wait = face.start(lasting.wait_for_event(face, {"name": "never", "timeoutMs": 4000}))
+    call = face.start(lasting.call_tool(face, WORK | {"waitFor": {"name": "never", "timeoutMs": 4000}}))
+    peer.answer("ran")
+    face.until_waiting(2)
+    daemon.stop(how)
+    assert failure(wait).type == "connection_error"
+    assert time.monotonic() - began >= 4
+    error = failure(call)
+    assert (error.type, error.details["called"], error.details["result"]) == ("connection_error", True, "ran")
+    with pytest.raises(NoDaemon):
+        Locator().connect(start=False)
+
+
+def test_closing_ends_a_wait_that_is_reconnecting(face, daemon, peer):
+    wait = face.start(lasting.wait_for_event(face, {"name": "never", **LONG}))
+    face.until_waiting()
+    daemon.kill()
+    eventually(lambda: len(face.methods) > 2)
+    face.close()
+    assert failure(wait).message == "This client is closed."
+
+
+def test_a_read_that_the_daemon_died_under_is_asked_again(face, daemon, peer):
+    face.ask("daemon.hello")
+    daemon.process.send_signal(signal.SIGSTOP)
+    listing = face.start(lasting.read(face, "sessions.list"))
+    with pytest.raises(TimeoutError):
+        listing.result(0.3)
+    daemon.kill()
+    assert [session["sessionId"] for session in answer_of(listing)] == [peer.id]
+
+
+def test_stop_daemon_returns_once_the_next_can_start(daemon, peer):
+    stop_daemon(Locator())
+    with pytest.raises(NoDaemon):
+        stop_daemon(Locator())
+    assert [session["state"] for session in daemon.start().call("sessions.list")] == ["suspended"]
