@@ -16,19 +16,16 @@ def main(args: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if args is None else args)
     flags.reset()
     try:
-        try:
-            return _run(words)
-        except click.UsageError as error:
-            flags.skim(words)
-            return failures.report_usage(error)
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            return failures.report(error)
+        return _run(words)
     except BrokenPipeError:
-        # The reader has all that it wants. Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 0  # The reader has all that it wants.
+    except click.UsageError as error:
+        flags.skim(words)
+        return failures.report_usage(error)
+    except Exception as error:
+        return failures.report(error)
+    finally:
+        _discard_unwritable_output()
 
 
 def _run(words: list[str]) -> int:
@@ -45,3 +42,13 @@ def _run(words: list[str]) -> int:
     except KeyboardInterrupt:
         raise failures.interrupted() from None
     return 0
+
+
+def _discard_unwritable_output() -> None:
+    """Python would try it again as it exits, then complain and change the exit code."""
+    for stream in sys.stdout, sys.stderr:
+        try:
+            if stream and not stream.closed:
+                stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,13 +1,14 @@
 """How a failure is printed, and its exit code. A command fails by raising AppductError."""
 
 import sys
+from contextlib import suppress
 
 import click
 
 from appduct.cli.flags import flags
-from appduct.cli.output import encode, json_line, note, styler, write_json
+from appduct.cli.output import json_line, note, styler, write_json
 from appduct.control.messages import RemoteError
-from appduct.control.rawjson import encode_object
+from appduct.control.rawjson import encode, encode_object
 from appduct.protocol.errors import AppductError
 from appduct.protocol.text import printable
 
@@ -46,38 +47,37 @@ def interrupted(message: str = "Interrupted.") -> AppductError:
     return AppductError("interrupted", message)
 
 
-def report(error: Exception) -> int:
+def report(error: Exception, next_step: str | None = None) -> int:
     if not isinstance(error, AppductError):
         error = AppductError("internal_error", f"{type(error).__name__}: {error}")
-    details = error.details_json if isinstance(error, RemoteError) else _encoded(error.details)
-    if flags.json:
-        body = encode_object({"type": error.type, "message": error.message, "details": details})
-        write_json(b'{"ok":false,"error":%b}' % body)
-        return exit_code(error.type)
-    # Only our own messages may run over several lines: an app's could forge one.
-    lines = [error.message] if isinstance(error, RemoteError) else error.message.split("\n")
-    label = styler("red", stream=sys.stderr, bold=True)(f"{printable(error.type)}:")
-    note(f"{label} " + "\n".join(map(printable, lines)))
-    if details and isinstance(error, RemoteError) and error.type.startswith("tool_"):
-        note(f"Details: {json_line(details).decode()}")
-    if error.type in _NEXT_STEPS:
-        note(_NEXT_STEPS[error.type])
+    # With nowhere to write, the exit code still tells.
+    with suppress(OSError):
+        if flags.json:
+            body = encode_object({"type": error.type, "message": error.message, "details": _details(error)})
+            write_json(b'{"ok":false,"error":%b}' % body)
+        else:
+            note("\n".join(_lines(error, next_step or _NEXT_STEPS.get(error.type))))
     return exit_code(error.type)
 
 
 def report_usage(error: click.UsageError) -> int:
     path = error.ctx.command_path if error.ctx else "appduct"
-    message = error.format_message()
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
-        if not flags.json:
-            note(message)
-            return exit_code("usage_error")
-        message = "Missing command."
-    code = report(AppductError("usage_error", message))
-    if not flags.json:
-        note(f"Try `{path} --help`.")
-    return code
+        return report(AppductError("usage_error", "Missing command."), f"\n{error.format_message()}")
+    return report(AppductError("usage_error", error.format_message()), f"Try `{path} --help`.")
 
 
-def _encoded(details: object) -> bytes | None:
-    return None if details is None else encode(details)
+def _lines(error: AppductError, next_step: str | None) -> list[str]:
+    # Only our own messages may run over several lines: an app's could forge one.
+    is_remote = isinstance(error, RemoteError)
+    first, *lines = map(printable, [error.message] if is_remote else error.message.split("\n"))
+    if is_remote and error.type.startswith("tool_") and (details := _details(error)):
+        lines.append(f"Details: {json_line(details).decode()}")
+    label = styler("red", stream=sys.stderr, bold=True)(f"{printable(error.type)}:")
+    return [f"{label} {first}", *lines, *([next_step] if next_step else [])]
+
+
+def _details(error: AppductError) -> bytes | None:
+    if isinstance(error, RemoteError):
+        return error.details_json
+    return None if error.details is None else encode(error.details)

@@ -1,6 +1,5 @@
 """What a command prints. Text from an app goes through `printable`, and its JSON through `json_line`."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -9,6 +8,7 @@ from typing import TextIO
 import click
 
 from appduct.cli.flags import flags
+from appduct.control.rawjson import encode
 from appduct.protocol.text import printable
 
 _TERMINAL_LINE_BYTES = 100
@@ -40,10 +40,6 @@ def write_lines(lines: Iterable[bytes]) -> None:
     for line in lines:
         stream.write(line + b"\n")
     stream.flush()
-
-
-def encode(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
 
 
 def json_line(encoded: bytes) -> bytes:

@@ -2,6 +2,16 @@
 
 from appduct.control.rawjson import encode_object, members
 
+# The daemon writes `data` last, and the payload last in that. A quote inside a string is escaped,
+# so neither marker can occur earlier, and the payload is never scanned.
+_DATA, _PAYLOAD = b',"data":', b',"payload":'
+
+
+def split_event(event: bytes) -> tuple[bytes, bytes | None]:
+    """An `app_event` without its payload, which makes it quick to decode, and the payload if it has one."""
+    head, found, rest = event.partition(_PAYLOAD)
+    return (head + b"}}", rest[:-2]) if found else (event, None)
+
 
 def flat_event(event: bytes) -> bytes:
     """`{name, payload?, ts, seq, sessionId, alias}`, where `ts` is the app's.
@@ -19,7 +29,13 @@ def flat_wait(result: bytes) -> bytes:
 
 
 def _flat_members(event: bytes) -> dict[str, object]:
-    outer = members(event)
-    data = members(outer["data"])
+    head, payload = split_event(event)
+    envelope, _, inner = head.partition(_DATA)
+    outer, data = members(envelope + b"}"), members(inner[:-1])
     ts = data.pop("ts")
-    return {**data, "ts": ts, **{key: outer[key] for key in ("seq", "sessionId", "alias")}}
+    return {
+        **data,
+        "payload": payload,
+        "ts": ts,
+        **{key: outer[key] for key in ("seq", "sessionId", "alias")},
+    }

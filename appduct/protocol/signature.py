@@ -200,7 +200,7 @@ def _json_start(value: object) -> str:
             text += piece
             if len(text) > _LONGEST_LITERAL:
                 break
-    except ValueError:  # An integer too long for Python to convert.
+    except (ValueError, TypeError):  # A number too large for `int` or `float` to hold or to print.
         return text + "…"
     return text
 
