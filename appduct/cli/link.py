@@ -1,0 +1,115 @@
+"""`appduct sessions link`"""
+
+import json
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from appduct.cli.flags import flags
+from appduct.cli.groups import examples
+from appduct.cli.options import POSITIVE
+from appduct.cli.output import note, say, styler, succeed
+from appduct.cli.remote import channel
+from appduct.control.channel import BlockingChannel, run_blocking
+from appduct.protocol.errors import AppductError
+from appduct.protocol.limits import MAX_WAIT_TIMEOUT_MS
+
+if TYPE_CHECKING:
+    from appduct.pairing.links import Pairing
+
+# Light on dark, whatever the terminal's own colours.
+_QR_COLORS = "\x1b[97;40m{}\x1b[0m"
+
+
+@click.command(
+    "link",
+    epilog=examples(
+        "appduct sessions link --qr --wait",
+        "appduct sessions link --open ios-sim --wait",
+        "appduct sessions link --open android --app-id com.example.shop",
+        "appduct sessions link --open web http://localhost:5173/",
+    ),
+)
+@click.argument("url", required=False)
+@click.option(
+    "--open",
+    "target",
+    type=click.Choice(["android", "ios-sim", "ios-device", "web"]),
+    help="Open the link on a device. With web, make a link for the page at URL.",
+)
+@click.option("--qr", is_flag=True, help="Show the link as a QR code too.")
+@click.option("--wait", is_flag=True, help="Wait until the app is ready, or the link expires.")
+@click.option("--scheme", metavar="NAME", help="The app's URL scheme. Default: the project's.")
+@click.option("--device", metavar="ID", help="A serial or UDID. Default: the only usable device.")
+@click.option("--app-id", metavar="ID", help="The app, for android and ios-device. Default: the project's.")
+@click.option("--relaunch", is_flag=True, help="For ios-device: end the running app first.")
+@click.option(
+    "--transport",
+    type=click.Choice(["native", "web"]),
+    help="The JavaScript SDK on a simulator or Android needs web. Default: the project's, else native.",
+)
+@click.option("--alias", metavar="NAME", help="The session's alias. It replaces a session that has it.")
+@click.option("--ttl", "ttl_seconds", type=POSITIVE, metavar="SECONDS", help="How long the link is good for.")
+def command(qr: bool, wait: bool, **arguments: Any) -> None:
+    """Make a link that pairs one app, once."""
+    from appduct.pairing.links import create_link
+
+    daemon = channel()
+    pairing = create_link(daemon, surface="cli", **arguments)
+    if not flags.json:
+        say(_describe(pairing, qr))
+    elif wait or qr:
+        note(_describe(pairing, qr))
+    if pairing.note and qr:
+        note(pairing.note)
+    if wait:
+        alias = _wait(daemon, pairing)
+        text = f"Paired as {alias}. Next: `appduct tools ls {alias}`."
+        succeed({**pairing.data(), "claimed": True, "alias": alias}, text)
+    elif flags.json:
+        succeed(pairing.data(), "")
+
+
+def _describe(pairing: "Pairing", with_qr: bool) -> str:
+    lines = []
+    if with_qr:
+        is_styled = styler(stream=sys.stderr if flags.json else sys.stdout) is not str
+        lines += [_QR_COLORS.format(row) if is_styled else row for row in pairing.qr().split("\n")]
+    if pairing.script:
+        lines += [
+            "Open this in a browser on this machine:",
+            pairing.link,
+            "Or run this in the page:",
+            pairing.script,
+        ]
+    else:
+        lines += [
+            f"Opened on {pairing.device}:" if pairing.target else "Open this link in the app:",
+            pairing.link,
+        ]
+    seconds = max(0, int(pairing.expires_at - time.time()))
+    life = f"{round(seconds / 60)} minutes" if seconds >= 120 else f"{seconds} s"
+    _, address, port = pairing.endpoint
+    return "\n".join(
+        [*lines, f"Session {pairing.session_id}, at {address} port {port}. Good once, for {life}."]
+    )
+
+
+def _wait(daemon: BlockingChannel, pairing: "Pairing") -> str:
+    from appduct.pairing.links import HINTS, wait_for_app
+
+    note(
+        f"Waiting for the app. {HINTS['ios-sim'] if pairing.target == 'ios-sim' else 'Ctrl-C stops waiting.'}"
+    )
+    while True:
+        # A little past the expiry, so that the daemon is the one to say that the link has run out.
+        left_ms = max(0, round((pairing.expires_at - time.time()) * 1000)) + 5000
+        try:
+            entry = run_blocking(wait_for_app(daemon, pairing.session_id, left_ms, pairing.target))
+        except AppductError as error:
+            if error.type != "tool_timeout" or left_ms <= MAX_WAIT_TIMEOUT_MS:
+                raise
+        else:
+            return str(json.loads(entry)["alias"])

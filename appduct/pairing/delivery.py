@@ -1,0 +1,93 @@
+"""Which device gets the link, and how it gets there."""
+
+import ipaddress
+import os
+from typing import NamedTuple
+
+from appduct.pairing import android, ios
+from appduct.pairing.devices import Device, only_usable
+from appduct.pairing.errors import BadArgument, undelivered
+from appduct.pairing.project import Project
+from appduct.protocol.errors import AppductError
+from appduct.protocol.text import quoted
+
+_KINDS = {
+    "android": ("Android device", android.list_devices),
+    "ios-sim": ("booted simulator", ios.list_simulators),
+    "ios-device": ("iPhone or iPad", ios.list_phones),
+}
+_PLATFORMS = {"android": "android", "ios-device": "ios"}
+
+
+class Delivery(NamedTuple):
+    device: Device
+    app_id: str
+    relaunch: bool = False
+
+    @property
+    def address(self) -> str | None:
+        """Where the app finds the daemon. None leaves it to the daemon, which gives the LAN's."""
+        return None if self.device.target == "ios-device" else "127.0.0.1"
+
+    def open(self, link: str, address: str, port: int) -> None:
+        if self.device.target == "android":
+            android.open_link(self.device, link, port, self.app_id)
+        elif self.device.target == "ios-sim":
+            ios.open_on_simulator(self.device, link)
+        elif ipaddress.ip_address(address).is_loopback:
+            raise undelivered(
+                f"An iPhone cannot reach the daemon at {address}. Put this machine on the phone's network, "
+                "or set `advertisedIp` in the daemon's config.json."
+            )
+        else:
+            ios.open_on_phone(self.device, link, self.app_id, self.relaunch)
+
+
+def to_target(
+    target: str, device: str | None, app_id: str | None, relaunch: bool, project: Project
+) -> Delivery:
+    app_id = _app_id(target, app_id, project)
+    if target == "android":
+        device = device or os.environ.get("ANDROID_SERIAL")
+    kind, list_devices = _KINDS[target]
+    return Delivery(Device(target, device) if device else only_usable(list_devices(), kind), app_id, relaunch)
+
+
+def to_whatever_runs(device: str | None, app_id: str | None, project: Project) -> Delivery:
+    """Never to an iPhone: one that is merely on the same network may be someone's own, and in use."""
+    found: list[Device] = []
+    failures = []
+    for target, program in ("ios-sim", ios.find_xcrun()), ("android", android.find_adb()):
+        try:
+            found += _KINDS[target][1]() if program else []
+        except AppductError as failure:
+            failures.append(failure.message)
+    kind = "booted simulator or Android device"
+    if device:
+        named = [each for each in found if device in (each.id, each.name)]
+        if not named:
+            listed = "; ".join(map(str, found)) or "none"
+            raise BadArgument(
+                "device", " ".join([f"no {kind} is {quoted(device)}. Found: {listed}.", *failures])
+            )
+        found = named
+    elif serial := os.environ.get("ANDROID_SERIAL"):
+        found = [each for each in found if each.target != "android" or each.id == serial]
+    if failures and not found:
+        raise undelivered(" ".join(failures))
+    chosen = only_usable(found, kind)
+    return Delivery(chosen, _app_id(chosen.target, app_id, project))
+
+
+def _app_id(target: str, given: str | None, project: Project) -> str:
+    platform = _PLATFORMS.get(target)
+    if platform is None:
+        return ""
+    app_id = given or project.setting(f"appId.{platform}")
+    if app_id is None:
+        raise BadArgument(
+            "app_id",
+            f"needed for {target}, as in com.example.shop. "
+            f"`appduct init --{platform}-app-id ID` saves it for the project.",
+        )
+    return app_id
