@@ -55,6 +55,8 @@ class Runner:
             except BaseException as error:  # Even a handler's SystemExit fails only its own call.
                 if not context.cancelled:
                     finish(_raised(tool, error))
+                if isinstance(error, KeyboardInterrupt):
+                    raise
 
         def invoke() -> object:
             try:

@@ -36,13 +36,11 @@ def schema_from(source: SchemaSource, field: str) -> Schema | None:
     try:
         return _from_json_schema(source) if isinstance(source, Mapping) else _from_type(source)
     except (TypeError, ValueError, NameError) as error:
-        # msgspec puts advice about its own hooks before the line that names the type.
-        cause = str(error).rpartition("\n")[2]
-        raise ValueError(f"{field} gives no usable schema: {cause}") from error
+        raise ValueError(f"{field} gives no usable schema: {error}") from error
 
 
 def _from_type(python_type: Any) -> Schema:
-    published = msgspec.json.schema(python_type)
+    published = msgspec.json.schema(python_type, schema_hook=_schema_of_object)
     if "$ref" in published:
         # Readers look for `properties` at the root. The definition stays only if it is recursive.
         reference = published.pop("$ref")
@@ -54,6 +52,12 @@ def _from_type(python_type: Any) -> Schema:
         if definitions:
             published["$defs"] = definitions
     return Schema(published, msgspec.json.Decoder(python_type).decode)
+
+
+def _schema_of_object(python_type: type) -> dict[str, Any]:
+    if python_type is not object:
+        raise TypeError(f"JSON cannot hold a {python_type.__name__}")
+    return {"description": "Any JSON."}
 
 
 def _from_json_schema(source: Mapping[str, Any]) -> Schema:

@@ -1,5 +1,6 @@
 """How a handler's Python signature becomes schemas and a way to call it."""
 
+import concurrent.futures
 import inspect
 import typing
 from collections.abc import Callable
@@ -48,8 +49,7 @@ def spread_arguments(function: Handler) -> tuple[Invoke, Schema, SchemaSource]:
         given = {k: v for k, v in msgspec.structs.asdict(args).items() if v is not msgspec.UNSET}
         return function(**given, **dict.fromkeys(context_names, context))
 
-    returns = hints.get("return")
-    return invoke, schema, None if returns in (Any, type(None)) else returns
+    return invoke, schema, _result_type(hints.get("return"))
 
 
 def whole_arguments(handler: Handler) -> Invoke:
@@ -72,6 +72,13 @@ def whole_arguments(handler: Handler) -> Invoke:
             "to have args spread over parameters, use App.tool"
         ) from error
     return lambda args, context: call(handler, args, context)
+
+
+def _result_type(returns: Any) -> SchemaSource:
+    kind = typing.get_origin(returns) or returns
+    if kind is concurrent.futures.Future or hasattr(kind, "__await__"):
+        returns = (Any, *typing.get_args(returns))[-1]
+    return None if returns in (Any, object, None, type(None)) else returns
 
 
 def _type_hints(function: Handler) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import dataclasses
 import datetime
 import math
+from concurrent.futures import Future
 from typing import TypedDict
 
 import attrs
@@ -103,6 +104,36 @@ def test_args_become_instances_and_defaults_need_not_be_json(sdk):
         return [line.quantity, day + datetime.timedelta(1), note is unset]
 
     assert call(sdk, "plan", line={"sku": "A"}, day="2030-01-31") == [1, "2030-02-01", True]
+
+
+def test_a_future_is_described_by_its_result(sdk):
+    @sdk.app.tool
+    def later() -> Future[int]:
+        """Answers through a future."""
+        future = Future()
+        future.set_result(7)
+        return future
+
+    assert descriptor(sdk)["output_schema"] == {"type": "integer"}
+    assert call(sdk, "later") == 7
+
+
+def test_object_stands_for_any_json(sdk):
+    @sdk.app.tool
+    def echo(value: object) -> dict[str, object]:
+        """Echoes."""
+        return {"value": value}
+
+    assert call(sdk, "echo", value=[1]) == {"value": [1]}
+
+
+def test_ctrl_c_in_a_handler_on_the_main_thread_reaches_the_program(sdk):
+    def interrupted():
+        raise KeyboardInterrupt
+
+    sdk.app.register_tool("slow", "Is interrupted.", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        call(sdk, "slow")
 
 
 def test_a_bound_method_is_a_tool(sdk):

@@ -1,0 +1,21 @@
+import pytest
+
+from tests.conformance.daemon_script import DaemonScript
+from tests.support.daemon import Daemon, write_config
+
+
+@pytest.fixture(scope="module")
+def shared_daemon(tmp_path_factory):
+    state_dir = tmp_path_factory.mktemp("d")
+    write_config(state_dir)
+    daemon = Daemon(state_dir)
+    yield daemon
+    daemon.close()
+
+
+@pytest.fixture
+def script(shared_daemon):
+    """A scripted app, and a daemon with no sessions."""
+    script = DaemonScript(shared_daemon)
+    yield script
+    script.clean_up()
