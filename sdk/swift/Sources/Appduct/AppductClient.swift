@@ -15,7 +15,8 @@ public final class AppductClient: Sendable {
 
     /// - Parameter pins: Daemon keys to trust in place of a link's pin. A release build needs at least one.
     public convenience init(pins: [String] = [], device: Device = .current, transport: any Transport) {
-        self.init(submit: Session.start(Session.Setup(trust: Trust(appPins: pins), device: device, transport: transport)))
+        self.init(
+            submit: Session.start(Session.Setup(trust: Trust(appPins: pins), device: device, transport: transport)))
     }
     #else
     public static let isLive = false

@@ -120,9 +120,12 @@ private struct DescriptorCheck {
         } catch {
             throw invalid("\(error)")
         }
-        try require(size <= Limits.descriptorBytes, "it takes \(size) bytes, over the limit of \(Limits.descriptorBytes)")
+        try require(
+            size <= Limits.descriptorBytes, "it takes \(size) bytes, over the limit of \(Limits.descriptorBytes)")
         return descriptor
     }
 
-    private func invalid(_ problem: String) -> AppductError { AppductError(.invalidDescriptor, "\(subject): \(problem)") }
+    private func invalid(_ problem: String) -> AppductError {
+        AppductError(.invalidDescriptor, "\(subject): \(problem)")
+    }
 }

@@ -7,6 +7,8 @@ enum Limits {
     static let text = 1...4096
     static let deviceField = 256
     static let queuedEvents = 256
+    static let unprocessedEvents = 65_536
+    static let unsentBytes = 32 << 20
 }
 
 extension String {

@@ -12,7 +12,13 @@ public final class BridgeTransport: Transport, @unchecked Sendable {
 
     private init() {
         Thread.detachNewThread { [self] in
-            while let line = readLine() { queue.sync { deliver(line) } }
+            // Not readLine: it holds the lock of stdin while it waits, and exit would wait for that lock.
+            var pending: [UInt8] = []
+            while case let chunk = FileHandle.standardInput.availableData, !chunk.isEmpty {
+                let lines = (pending + chunk).split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+                for line in lines.dropLast() { queue.sync { deliver(String(decoding: line, as: UTF8.self)) } }
+                pending = Array(lines.last ?? [])
+            }
             exit(EXIT_SUCCESS)
         }
     }
@@ -41,7 +47,11 @@ private struct BridgeSocket: Socket, Sendable {
     let id: String
     let queue: DispatchQueue
 
-    func send(_ text: String) { request("send", .string(text)) }
+    func send(_ text: String, done: @escaping @Sendable () -> Void) {
+        request("send", .string(text))
+        queue.async(execute: done)
+    }
+
     func ping() { request("ping", .null) }
     func close(code: Int, reason: String) { request("close", [JSONValue(code), .string(reason)]) }
 

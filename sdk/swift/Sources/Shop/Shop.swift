@@ -48,7 +48,9 @@ struct Shop {
         try appduct.registerEvent(
             EventDescriptor(
                 name: "checkout_completed", description: "An order was paid for.",
-                payloadSchema: ["type": "object", "properties": ["orderId": ["type": "string"]], "required": ["orderId"]]))
+                payloadSchema: [
+                    "type": "object", "properties": ["orderId": ["type": "string"]], "required": ["orderId"],
+                ]))
     }
 
     static func offerTools(on appduct: AppductClient, cart: Cart) throws {

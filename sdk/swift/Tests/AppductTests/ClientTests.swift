@@ -83,7 +83,8 @@ final class ClientTests: XCTestCase {
     }
 
     func testADescriptorThatNoFrameCouldCarryThrows() {
-        for schema: JSONValue in [["title": .string(String(repeating: "x", count: 262_144))], ["minimum": JSONValue(Double.nan)]] {
+        let huge = String(repeating: "x", count: 262_144)
+        for schema: JSONValue in [["title": .string(huge)], ["minimum": JSONValue(Double.nan)]] {
             let event = EventDescriptor(name: "e", description: "An event.", payloadSchema: schema)
             XCTAssertThrowsError(try Rig().client.registerEvent(event)) {
                 XCTAssertEqual(($0 as? AppductError)?.kind, .invalidDescriptor)
@@ -93,7 +94,9 @@ final class ClientTests: XCTestCase {
 
     func testNamesThatDifferOnlyInNormalisationAreTwoEvents() async throws {
         let rig = Rig()
-        for name in ["\u{E9}", "e\u{301}"] { try rig.client.registerEvent(EventDescriptor(name: name, description: "An event.")) }
+        for name in ["\u{E9}", "e\u{301}"] {
+            try rig.client.registerEvent(EventDescriptor(name: name, description: "An event."))
+        }
         let snapshots = try await rig.connect()
         XCTAssertEqual(snapshots[1].list("events").count, 2)
     }
@@ -110,7 +113,8 @@ final class ClientTests: XCTestCase {
         rig.client.postEvent("e", payload: Date(timeIntervalSince1970: 0))
         let payloads = try await rig.takeFrames().map { $0["payload"] }
         let expected: [JSONValue?] = [
-            ["quantities": [1]], ["id": "o1"], ["id": "o1", "paid": true, "total": 1.5], .null, nil, "1970-01-01T00:00:00Z",
+            ["quantities": [1]], ["id": "o1"], ["id": "o1", "paid": true, "total": 1.5], .null, nil,
+            "1970-01-01T00:00:00Z",
         ]
         XCTAssertEqual(payloads, expected)
     }
@@ -127,9 +131,35 @@ final class ClientTests: XCTestCase {
         }
         let frames = try await rig.takeFrames()
         for thread in 0..<8 {
-            let own = frames.filter { ($0["event"] ?? $0)["name"] == "t\(thread)" }.map { $0["operation"] ?? $0["payload"]! }
+            let own = frames.filter { ($0["event"] ?? $0)["name"] == "t\(thread)" }
+                .map { $0["operation"] ?? $0["payload"]! }
             XCTAssertEqual(own, (0..<50).flatMap { ["upsert", JSONValue($0), "remove"] })
         }
+    }
+
+    func testAStalledSocketHoldsABoundedBacklog() async throws {
+        let rig = Rig()
+        try await rig.connect()
+        rig.socket.stalledSends.update { $0 = [] }
+        let payload = JSONValue.number(JSONNumber(text: String(repeating: "1", count: 262_000)))
+        for _ in 0..<131 { rig.client.postEvent("e", payload: payload) }
+        let errors = await rig.errorKinds()
+        XCTAssertEqual(errors, [.eventDropped, .eventDropped])
+        rig.transport.frames.update { $0 = [] }
+        for done in rig.socket.stalledSends.value! { done() }
+        rig.client.postEvent("later")
+        try await rig.expectFrame(["name": "later"])
+    }
+
+    func testEventsThatOutrunTheSessionAreCountedAndReported() async throws {
+        let rig = Rig()
+        // A listener runs on the session's actor, which can therefore take no mail meanwhile.
+        rig.client.addListener { [client = rig.client] update in
+            guard update == .state(.idle) else { return }
+            for _ in 0..<(65_536 + 3) { client.postEvent("e") }
+        }
+        await rig.settle()
+        XCTAssertEqual(rig.errors.value.map { $0.description.hasSuffix("Dropped: 3.") }, [true])
     }
 
     func testARemovedListenerHearsNoMore() async throws {

@@ -68,7 +68,8 @@ final class ConnectionTests: XCTestCase {
         rig.client.willEnterForeground()
         try await rig.takeDial()
         rig.socket.report(.opened)
-        try await rig.expectFrame(["type": "session_claim", "device_model": .string(String(repeating: "m", count: 256))])
+        try await rig.expectFrame(
+            ["type": "session_claim", "device_model": .string(String(repeating: "m", count: 256))])
     }
 
     func testASilentServerIsRedialledUntilTheLinkExpires() async throws {
@@ -112,12 +113,14 @@ final class ConnectionTests: XCTestCase {
             rig.client.handleUrl(Rig.link)
             try await rig.takeDial()
             let ack = #"{"type":"session_ack","session_id":"s1","status":"ok","alias":"app","resume_token":"r","#
-            [.opened, .text(ack + #""keepalive_interval_s":\#(number),"grace_s":\#(number)}"#)].forEach(rig.socket.report)
+            [.opened, .text(ack + #""keepalive_interval_s":\#(number),"grace_s":\#(number)}"#)]
+                .forEach(rig.socket.report)
             await rig.advance(ms: 5000)
             try await rig.expectState(.active(alias: "app"))
             rig.socket.report(.closed(code: 1006, reason: ""))
             await rig.advance(ms: 250)
-            try await rig.expectState(["1e999", "null"].contains(number) ? .reconnecting : .closed(reason: "grace_expired"))
+            try await rig.expectState(
+                ["1e999", "null"].contains(number) ? .reconnecting : .closed(reason: "grace_expired"))
         }
     }
 

@@ -46,12 +46,14 @@ final class FixtureTests: XCTestCase {
 
     func testTrust() async throws {
         let refusals: [String: AppductError.Kind] = [
-            "expired": .expiredLink, "public_address": .publicAddress, "pin_required": .pinRequired, "inert": .pinRequired,
+            "expired": .expiredLink, "public_address": .publicAddress, "pin_required": .pinRequired,
+            "inert": .pinRequired,
         ]
         XCTAssertEqual(try fixture("links")["now"], Rig.script["now"])
         try await forEach("trust", in: "links") { vector in
             guard vector["canPin"] == true else { return }
-            let trust = Trust(appPins: vector.list("appPins").compactMap(\.string), isRelease: vector["production"] == true)
+            let trust = Trust(
+                appPins: vector.list("appPins").compactMap(\.string), isRelease: vector["production"] == true)
             let rig = Rig(pins: trust.appPins, isRelease: trust.isRelease)
             rig.client.handleUrl(vector.text("url"))
             if let refusal = vector["refusal"]?.string {
@@ -81,7 +83,8 @@ final class FixtureTests: XCTestCase {
                 }
                 try check(vector["valid"] == true, "accepted")
                 let sent = try await rig.connect().compactMap { $0[registry] }
-                try check(vector["shape"] == true || sent == [[vector["descriptor"]!]], "sent \(JSONValue.array(sent).brief)")
+                try check(
+                    vector["shape"] == true || sent == [[vector["descriptor"]!]], "sent \(JSONValue.array(sent).brief)")
             }
         }
     }
@@ -131,6 +134,7 @@ final class FixtureTests: XCTestCase {
 extension Rig {
     fileprivate func register(_ wire: JSONValue, in registry: String) throws -> Registration {
         try registry == "tools"
-            ? client.registerTool(ToolDescriptor(wire: wire)) { _ in } : client.registerEvent(EventDescriptor(wire: wire))
+            ? client.registerTool(ToolDescriptor(wire: wire)) { _ in }
+            : client.registerEvent(EventDescriptor(wire: wire))
     }
 }

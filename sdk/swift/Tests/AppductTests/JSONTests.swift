@@ -19,7 +19,8 @@ final class JSONTests: XCTestCase {
     }
 
     func testMalformedTextIsRefused() {
-        let texts = ["", "[1,]", "{\"a\"}", "{a:1}", "01", "1.", "-", "1e", "NaN", "\"\n\"", "\"\\x\"", "\"\\u+123\"", "\"", "1 1"]
+        let texts = ["", "[1,]", "{\"a\"}", "{a:1}", "01", "1.", "-", "1e", "NaN"]
+            + ["\"\n\"", "\"\\x\"", "\"\\u+123\"", "\"", "1 1"]
         for text in texts { XCTAssertThrowsError(try JSONValue(parsing: text), text) }
     }
 
@@ -31,9 +32,13 @@ final class JSONTests: XCTestCase {
     }
 
     func testNestingIsBounded() throws {
-        func nested(_ depth: Int) -> String { String(repeating: "[", count: depth) + String(repeating: "]", count: depth) }
+        func nested(_ depth: Int) -> String {
+            String(repeating: "[", count: depth) + String(repeating: "]", count: depth)
+        }
         XCTAssertEqual(try JSONValue(parsing: nested(120)).serialized(), nested(120))
-        XCTAssertThrowsError(try JSONValue(parsing: nested(100_000))) { XCTAssertEqual($0 as? AppductError, JSONValue.tooDeep) }
+        XCTAssertThrowsError(try JSONValue(parsing: nested(100_000))) {
+            XCTAssertEqual($0 as? AppductError, JSONValue.tooDeep)
+        }
     }
 
     func testAValueInsideAnEncodableKeepsItsMeaning() throws {
@@ -75,7 +80,8 @@ final class JSONTests: XCTestCase {
             (["prefixItems": [true], "items": ["type": "string"]], [1, "a"], [1, 2], "args[1] must be of type string"),
             (["anyOf": [["const": 1], ["const": 2]]], 2, 3, "args matches none of its alternatives"),
             (["allOf": [["minimum": 1], ["maximum": 2]]], 2, 3, "args must be at most 2"),
-            (["patternProperties": ["^x": true], "additionalProperties": false, "required": ["x"]], ["x": 1], [:], "args.x is required"),
+            (["patternProperties": ["^x": true], "additionalProperties": false, "required": ["x"]],
+             ["x": 1], [:], "args.x is required"),
         ]
         for (schema, good, bad, problem) in cases {
             XCTAssertNil(SchemaCheck(schema: schema).problem(with: good, at: "args"))
@@ -92,7 +98,9 @@ extension SeededRandom {
         case 1: return .bool(.random(using: &self))
         case 2: return JSONValue(Int.random(in: .min ... .max, using: &self))
         case 3: return JSONValue(Double.random(in: -1e6...1e6, using: &self))
-        case 4: return .string((0..<count).map { _ in ["\"", "\\", "\n", "\0", "\u{1F}", "ż", "😀", "a"].randomElement(using: &self)! }.joined())
+        case 4:
+            let awkward = ["\"", "\\", "\n", "\0", "\u{1F}", "ż", "😀", "a"]
+            return .string((0..<count).map { _ in awkward.randomElement(using: &self)! }.joined())
         case 5: return .array((0..<count).map { _ in value(depth: depth - 1) })
         default: return .object(JSONObject((0..<count).map { ("k\($0)", value(depth: depth - 1)) }))
         }

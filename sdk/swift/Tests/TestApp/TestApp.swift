@@ -9,7 +9,8 @@ struct TestApp {
         let appduct = AppductClient(pins: Array(CommandLine.arguments.dropFirst(2)), transport: BridgeTransport.shared)
         func tool(_ name: String) -> ToolDescriptor { ToolDescriptor(name: name, description: "For tests.") }
 
-        try appduct.registerEvent(EventDescriptor(name: "kept", description: "Stays.", payloadSchema: ["type": "object"]))
+        try appduct.registerEvent(
+            EventDescriptor(name: "kept", description: "Stays.", payloadSchema: ["type": "object"]))
         let disposable = try appduct.registerEvent(EventDescriptor(name: "disposable", description: "Goes."))
 
         try appduct.registerTool(tool("echo")) { $0.arguments }

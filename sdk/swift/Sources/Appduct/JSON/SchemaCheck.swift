@@ -8,7 +8,8 @@ struct SchemaCheck {
         if schema == false { return "\(path) is not allowed" }
         if let expected = unmetExpectation(value) { return "\(path) must be \(expected)" }
         let alternatives = [schema["anyOf"], schema["oneOf"]].compactMap { $0?.array }
-        for choices in alternatives where choices.allSatisfy({ Self(schema: $0).problem(with: value, at: path) != nil }) {
+        func fails(_ choice: JSONValue) -> Bool { Self(schema: choice).problem(with: value, at: path) != nil }
+        if alternatives.contains(where: { $0.allSatisfy(fails) }) {
             return "\(path) matches none of its alternatives"
         }
         for part in schema["allOf"]?.array ?? [] {

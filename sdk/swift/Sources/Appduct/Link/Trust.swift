@@ -26,7 +26,8 @@ struct Trust {
             throw AppductError(.pinRequired, "The app's pin \(pin.quoted) is not sha256/ and 32 bytes of base64.")
         }
         guard !isRelease || !appPins.isEmpty else {
-            throw AppductError(.pinRequired, "A release build trusts only its own pins. Pass them to AppductClient(pins:).")
+            throw AppductError(
+                .pinRequired, "A release build trusts only its own pins. Pass them to AppductClient(pins:).")
         }
         guard link.expiresAt > now else {
             throw AppductError(.expiredLink, "The link has expired. Make a new one, or check this device's clock.")

@@ -23,7 +23,8 @@ struct Registry<Value> {
     /// A replacement keeps the place of what it replaces.
     mutating func add(_ value: Value, name: String, descriptor: JSONValue, owner: UUID) {
         let key = Array(name.utf8)
-        entries[key] = Entry(owner: owner, position: entries[key]?.position ?? nextPosition, descriptor: descriptor, value: value)
+        entries[key] = Entry(
+            owner: owner, position: entries[key]?.position ?? nextPosition, descriptor: descriptor, value: value)
         nextPosition += 1
     }
 

@@ -15,6 +15,7 @@ struct Pairing {
 /// One socket, from its dial to its loss.
 struct Connection {
     let socket: any Socket
+    let unsentBytes = Backlog(limit: Limits.unsentBytes)
     var isTrusted: Bool
     var ack: Ack?
     var unansweredPings = 0
@@ -60,7 +61,8 @@ extension Session {
         guard let pairing, !isBackgrounded else { return }
         guard setup.clock.now < pairing.giveUpAt else {
             let reason = pairing.resumeToken == nil ? "link_expired" : "grace_expired"
-            return fail(.connectionFailed, "The daemon was not reached in time (\(reason)). Make a new link.", reason: reason)
+            return fail(
+                .connectionFailed, "The daemon was not reached in time (\(reason)). Make a new link.", reason: reason)
         }
         let socket = setup.transport.open(pairing.endpoint.url) { [weak self, epoch] event in
             self?.enqueue(in: epoch) { $0.handle(event) }
@@ -93,7 +95,9 @@ extension Session {
     private func introduce() {
         guard let pairing else { return }
         if let token = pairing.resumeToken {
-            return send { [try Frame("session_resume", session: $0, ["protocol_version": 2, "resume_token": .string(token)])] }
+            return send {
+                [try Frame("session_resume", session: $0, ["protocol_version": 2, "resume_token": .string(token)])]
+            }
         }
         func field(_ text: String?) -> JSONValue? { text.map { .string($0.cut(to: Limits.deviceField)) } }
         let fields: KeyValuePairs<String, JSONValue?> = [
@@ -108,7 +112,9 @@ extension Session {
     private func receive(_ text: String) {
         guard connection?.isTrusted == true, text.utf8.count <= Limits.frameBytes else { return }
         var reader = JSONReader(text)
-        guard let frame = try? reader.readDocument(), frame["session_id"]?.string == pairing?.link.sessionId else { return }
+        guard let frame = try? reader.readDocument(), frame["session_id"]?.string == pairing?.link.sessionId else {
+            return
+        }
         if ack != nil {
             receiveCallFrame(frame, isTooDeep: reader.skippedDeepValues)
         } else if let ack = Ack(frame) {
@@ -144,7 +150,8 @@ extension Session {
         suspend(reason: "connection_lost")
         guard let pairing else { return }
         if pairing.resumeToken == nil, pairing.retries == 0 {
-            report(.connectionFailed, "Could not reach \(pairing.endpoint.url) (\(cause)). Trying until the link expires.")
+            report(
+                .connectionFailed, "Could not reach \(pairing.endpoint.url) (\(cause)). Trying until the link expires.")
         }
         let backoff = setup.random() * min(30, 0.5 * pow(2, Double(pairing.retries)))
         self.pairing?.retries += 1

@@ -22,6 +22,7 @@ actor Session {
     }
 
     let setup: Setup
+    let unprocessedEvents = Backlog(limit: Limits.unprocessedEvents)
     private let mailbox: AsyncStream<Job>.Continuation
     private var listeners: [(id: UUID, hear: @Sendable (Update) -> Void)] = []
 
@@ -50,6 +51,10 @@ actor Session {
         Task.detached { await session.run(jobs) }
         let owner = MailboxOwner(mailbox)
         return { [clock = setup.clock] command in
+            if case .post = command {
+                guard session.unprocessedEvents.admits() else { return }
+                session.unprocessedEvents.add(1)
+            }
             let time = clock.now
             owner.mailbox.yield { $0.perform(command, givenAt: time) }
         }
@@ -83,7 +88,8 @@ actor Session {
         case .setBackgrounded(let isBackgrounded): setBackgrounded(isBackgrounded)
         case .post(let name, let payload): post(name, payload, at: time)
         case .addTool(let id, let descriptor, let json, let handler):
-            tools.add(Tool(descriptor: descriptor, handler: handler), name: descriptor.name, descriptor: json, owner: id)
+            tools.add(
+                Tool(descriptor: descriptor, handler: handler), name: descriptor.name, descriptor: json, owner: id)
             if ack != nil { send { [try tools.upsertFrame(json, session: $0)] } }
         case .removeTool(let id, let name):
             guard tools.remove(name: name, owner: id), ack != nil else { return }
@@ -108,7 +114,11 @@ actor Session {
     func send(_ makeFrames: (String) throws -> [Frame]) {
         guard let pairing, let connection else { return }
         do {
-            for frame in try makeFrames(pairing.link.sessionId) { connection.socket.send(frame.text) }
+            for frame in try makeFrames(pairing.link.sessionId) {
+                let (size, unsent) = (frame.text.utf8.count, connection.unsentBytes)
+                unsent.add(size)
+                connection.socket.send(frame.text) { unsent.add(-size) }
+            }
         } catch {
             report(.invalidJSON, "A frame was not sent. \(error)")
         }

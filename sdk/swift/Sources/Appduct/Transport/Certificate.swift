@@ -2,7 +2,9 @@
 /// Apple's Security framework gives a key without the DER header that a pin covers, so it is cut from the certificate.
 enum Certificate {
     static func subjectPublicKeyInfo(in der: [UInt8]) -> ArraySlice<UInt8>? {
-        guard let certificate = element(der[...]), var fields = element(certificate.content)?.content else { return nil }
+        guard let certificate = element(der[...]), var fields = element(certificate.content)?.content else {
+            return nil
+        }
         // An optional version, then serial number, signature algorithm, issuer, validity and subject.
         for _ in 0..<(fields.first == 0xA0 ? 6 : 5) {
             guard let skipped = element(fields) else { return nil }

@@ -8,7 +8,8 @@ public protocol Transport: Sendable {
 
 /// One WebSocket. No method may block, and a failure is reported as `closed`.
 public protocol Socket {
-    func send(_ text: String)
+    /// Calls `done` once the text is no longer held in memory.
+    func send(_ text: String, done: @escaping @Sendable () -> Void)
     func ping()
     /// Sends a close frame after what was already sent, or abandons the attempt to connect.
     func close(code: Int, reason: String)

@@ -18,7 +18,12 @@ private struct TaskSocket: Socket, Sendable {
     let task: URLSessionWebSocketTask
     let report: @Sendable (SocketEvent) -> Void
 
-    func send(_ text: String) { task.send(.string(text)) { if let error = $0 { report(task.closed(by: error)) } } }
+    func send(_ text: String, done: @escaping @Sendable () -> Void) {
+        task.send(.string(text)) { error in
+            if let error { report(task.closed(by: error)) }
+            done()
+        }
+    }
 
     func ping() { task.sendPing { if $0 == nil { report(.pong) } } }
 

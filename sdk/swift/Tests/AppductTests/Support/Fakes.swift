@@ -62,8 +62,13 @@ struct FakeSocket: Socket, Sendable {
     let frames: Locked<[String]>
     let closure = Locked<JSONValue?>(nil)
     let answersPings = Locked(true)
+    /// While not nil, sends do not finish.
+    let stalledSends = Locked<[@Sendable () -> Void]?>(nil)
 
-    func send(_ text: String) { frames.update { $0.append(text) } }
+    func send(_ text: String, done: @escaping @Sendable () -> Void) {
+        frames.update { $0.append(text) }
+        if stalledSends.update({ $0?.append(done) }) == nil { done() }
+    }
 
     func ping() { if answersPings.value { report(.pong) } }
 

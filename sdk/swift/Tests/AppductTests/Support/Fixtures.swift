@@ -34,7 +34,9 @@ extension JSONValue {
 
     fileprivate var expanded: JSONValue {
         let value = mapChildren(\.expanded)
-        if let form = value["$repeat"]?.array { return .string(String(repeating: form[0].string!, count: form[1].int!)) }
+        if let form = value["$repeat"]?.array {
+            return .string(String(repeating: form[0].string!, count: form[1].int!))
+        }
         // Steps for the daemon also join variables, which are left as they are.
         if let parts = value["$concat"]?.array, parts.allSatisfy({ $0.string != nil }) {
             return .string(parts.compactMap(\.string).joined())
@@ -45,7 +47,7 @@ extension JSONValue {
 
     private func numbered(_ index: Int) -> JSONValue {
         guard let string else { return mapChildren { $0.numbered(index) } }
-        return string.utf8.contains(UInt8(ascii: "{")) ? .string(string.replacingOccurrences(of: "{i}", with: "\(index)")) : self
+        return .string(string.replacingOccurrences(of: "{i}", with: "\(index)"))
     }
 
     private func mapChildren(_ transform: (JSONValue) -> JSONValue) -> JSONValue {

@@ -39,7 +39,8 @@ final class ScenarioRunner {
         case "connect":
             let before = await rig.errorKinds().count
             rig.client.handleUrl(step["link"]?.string ?? Rig.link)
-            try check((await rig.errorKinds().count > before) == (step["throws"] == true), "errors: \(rig.errors.value)")
+            try check(
+                (await rig.errorKinds().count > before) == (step["throws"] == true), "errors: \(rig.errors.value)")
         case "disconnect": rig.client.disconnect()
         case "background": rig.client.didEnterBackground()
         case "foreground": rig.client.willEnterForeground()
@@ -50,7 +51,8 @@ final class ScenarioRunner {
         case "dispose": registrations[step.text("registration")]!.remove()
         case "post": rig.client.postEvent(step.text("name"), payload: step["payload"])
         case "resolve", "reject":
-            end(call(step), with: step["result"].map { .success($0) } ?? .failure(Mismatch(description: step.text("message"))))
+            let thrown = Mismatch(description: step["message"]?.string ?? "")
+            end(call(step), with: step["result"].map { .success($0) } ?? .failure(thrown))
             // Gives a result that must be discarded the time to be sent by mistake.
             try await Task.sleep(nanoseconds: 10_000_000)
         case "progress": call(step).call.reportProgress(step["progress"]?.double, message: step["message"]?.string)
@@ -80,7 +82,8 @@ final class ScenarioRunner {
         case "expectCall":
             let held: HeldCall = try await eventually("a call") { unexpectedCalls.takeFirst() }
             calls[step.text("as")] = held
-            try check(held.tool == step.text("tool") && held.call.arguments == step["args"], "got \(held.call.arguments.brief)")
+            try check(held.tool == step.text("tool"), "\(held.tool) was called")
+            try check(held.call.arguments == step["args"], "got \(held.call.arguments.brief)")
         case "expectCancelled": try check(call(step).isCancelled.value, "not cancelled")
         case "expectState":
             let state = await rig.state()
@@ -89,7 +92,8 @@ final class ScenarioRunner {
         case "expectError", "expectNoError", "clearErrors":
             let errors = rig.errors.value
             rig.errors.update { $0 = [] }
-            try check(step["do"] == "clearErrors" || errors.isEmpty == (step["do"] == "expectNoError"), "errors: \(errors)")
+            try check(
+                step["do"] == "clearErrors" || errors.isEmpty == (step["do"] == "expectNoError"), "errors: \(errors)")
         default: throw Mismatch(description: "unknown step")
         }
     }
