@@ -1,0 +1,1 @@
+"""The MCP server: eight fixed tools, each of which translates to the daemon's control socket."""

@@ -1,0 +1,43 @@
+"""What a tool's failure looks like: `<type>: <message>`, then any details, then what to do next."""
+
+from appduct.control.messages import RemoteError
+from appduct.control.rawjson import encode, encode_object
+from appduct.mcp.overflow import PREVIEW_BYTES, Overflow
+from appduct.mcp.results import ToolResult, text_result
+from appduct.mcp.splitting import members
+from appduct.protocol.errors import AppductError
+
+_FAILED_WAIT_KEYS = {"called", "result", "callId", "cursor", "dropped", "interruptedAfter"}
+
+_NEXT_STEPS = {
+    "no_session": "Pair an app with appduct_connect.",
+    "ambiguous_session": "Pass one of them as `selector`.",
+    "unknown_session": "The resource appduct://sessions lists the sessions. appduct_connect pairs an app.",
+    "session_suspended": "The app has to come back to the foreground. appduct_wait_for_session waits for it.",
+    "tool_not_found": "appduct_list_tools lists the tools.",
+    "tool_input_validation_error": "appduct_describe_tool shows what the tool takes.",
+    "policy_denied": "Only the user can change the policy.",
+}
+
+
+def error_result(error: AppductError, overflow: Overflow, result_max_bytes: int) -> ToolResult:
+    """An app's details can be as large as a result, and are kept the same way."""
+    details = _details(error)
+    known = members(details) if details and details.startswith(b"{") else {}
+    if known.keys() <= _FAILED_WAIT_KEYS and "result" in known:
+        # Only the result goes to a file, since the cursor beside it is needed to go on waiting.
+        details = encode_object({**known, "result": overflow.fit(known["result"], result_max_bytes)})
+    # This leaves room for a result that fits, or for its preview with every byte escaped.
+    room = max(result_max_bytes, 2 * PREVIEW_BYTES) + 1024
+    lines = [f"{error.type}: {error.message}"]
+    if details:
+        lines.append(f"Details: {overflow.fit(details, room, 'details').decode()}")
+    if error.type in _NEXT_STEPS:
+        lines.append(_NEXT_STEPS[error.type])
+    return text_result("\n".join(lines)) | {"isError": True}
+
+
+def _details(error: AppductError) -> bytes | None:
+    if isinstance(error, RemoteError):
+        return error.details_json
+    return None if error.details is None else encode(error.details)

@@ -1,0 +1,84 @@
+from unittest.mock import ANY
+
+from tests.mcp.host import details, failure, texts, value
+
+
+def test_the_drain_loop_reads_each_match_once(host, app):
+    for number in range(120):
+        app.post("cart.added", number)
+        app.post("noise")
+    app.settle()
+    pages = [value(host.use("events", name="cart.*"))]
+    while pages[-1]["remaining"]:
+        pages.append(value(host.use("events", name="cart.*", since=str(pages[-1]["cursor"]))))
+    assert [(len(page["events"]), page["remaining"]) for page in pages] == [(50, 70), (50, 20), (20, 0)]
+    assert [event["payload"] for page in pages for event in page["events"]] == list(range(120))
+    first = {"name": "cart.added", "payload": 0, "ts": ANY, "seq": 1, "sessionId": app.id, "alias": "phone"}
+    assert pages[0]["events"][0] == first
+    result = host.use("events", since=pages[-1]["cursor"])
+    assert result["structuredContent"] == {"events": [], "cursor": 240, "dropped": 0, "remaining": 0}
+    assert len(texts(result)) == 1
+
+
+def test_a_capped_payload_can_be_fetched_whole(host, app):
+    app.post("big", "x" * 5000)
+    app.settle()
+    (drained,) = value(host.use("events"))["events"]
+    assert "payload" not in drained
+    assert (drained["truncated"], drained["payloadBytes"], len(drained["payloadPreview"])) == (
+        True,
+        5002,
+        4096,
+    )
+    assert value(host.use("wait_for_event", name="*")) == drained | {"dropped": 0}
+    (whole,) = value(host.use("events", since=0, limit=1, payloadMaxBytes=5002))["events"]
+    assert whole["payload"] == "x" * 5000
+
+
+def test_an_odd_payload_hides_no_other_event(host, app):
+    payloads = ["[" * 700 + "]" * 700, "1e999", "9007199254740993", '"plain"']
+    for payload in payloads:
+        app.send_with_raw("event", "payload", payload, name="odd", ts=1)
+    app.settle()
+    result = host.use("events")
+    assert all(f'"payload":{payload},' in texts(result)[0] for payload in payloads)
+    assert "structuredContent" not in result
+
+
+def test_waits_share_the_server_and_each_resolves(host, app):
+    host.settle()
+    paid, anything = (
+        host.start("wait_for_event", {"name": "paid"}),
+        host.start("wait_for_event", {"name": "*"}),
+    )
+    host.settle()
+    app.post("noise")
+    assert value(host.result(anything))["name"] == "noise"
+    app.post("paid", {"orderId": "o1"})
+    assert value(host.result(paid))["payload"] == {"orderId": "o1"}
+
+
+def test_a_wait_that_runs_out_says_what_came(host, app):
+    app.post("checkout_failed")
+    app.settle()
+    result = host.use("wait_for_event", name="checkout_completed", timeoutMs=1)
+    assert failure(result).startswith("tool_timeout: ")
+    assert "checkout_failed" in failure(result)
+    assert details(result) == {"cursor": 1, "dropped": 0}
+
+
+def test_match_is_refused(host, app):
+    text = failure(host.use("wait_for_event", name="*", match={"id": 1}))
+    assert text.startswith('invalid_request: Unknown argument "match"')
+
+
+def test_gaps_are_counted_and_explained(start_daemon, raw_app, start_host):
+    app, host = raw_app(start_daemon(eventBufferSize=2)).claim(), start_host()
+    for _ in range(5):
+        app.post("tick")
+    app.settle().socket.close_socket()
+    app.resume()
+    for result in (host.use("events"), host.use("wait_for_event", name="tick", since=0)):
+        assert (value(result)["dropped"], value(result)["interruptedAfter"]) == (3, 5)
+        assert "up to 3 after `since`" in texts(result)[1]
+        assert "broke after seq 5" in texts(result)[1]
