@@ -1,0 +1,58 @@
+"""Call a running app's tools and read its events, from a script or a test."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "AppductError",
+    "AsyncClient",
+    "CallOutcome",
+    "Client",
+    "DeclaredEvent",
+    "Event",
+    "EventPage",
+    "Expectation",
+    "Link",
+    "Session",
+    "Tool",
+    "TruncatedEvent",
+    "TruncatedWaitedEvent",
+    "WaitedEvent",
+    "connect",
+    "connect_async",
+    "link",
+    "link_async",
+    "sessions",
+    "sessions_async",
+    "wait_for_session",
+    "wait_for_session_async",
+]
+
+if TYPE_CHECKING:
+    from appduct.client.async_client import AsyncClient, Expectation
+    from appduct.client.blocking_client import Client
+    from appduct.client.connecting import connect, connect_async, sessions, sessions_async
+    from appduct.client.linking import Link, link, link_async, wait_for_session, wait_for_session_async
+    from appduct.client.results import (
+        CallOutcome,
+        DeclaredEvent,
+        Event,
+        EventPage,
+        Session,
+        Tool,
+        TruncatedEvent,
+        TruncatedWaitedEvent,
+        WaitedEvent,
+    )
+    from appduct.protocol.errors import AppductError
+else:
+    # Every pytest run imports this package for its plugin, so a name is loaded when it is asked for.
+    def __getattr__(name):
+        if name in __all__:
+            for module in ("results", "async_client", "connecting", "linking"):
+                if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                    return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,156 @@
+"""The blocking face of the client. The operations themselves are in `async_client`."""
+
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
+
+from appduct.client.async_client import AnyWaitedEvent, Args, AsyncClient, Expectation
+from appduct.client.results import CallOutcome, Event, EventPage, TruncatedEvent, WaitedEvent
+from appduct.control.channel import run_blocking
+from appduct.control.lasting import OnProgress
+from appduct.protocol.errors import AppductError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A failed test shows its own line and the error, and none of this module.
+__tracebackhide__ = True
+
+
+def finish(work: Coroutine[object, None, T]) -> T:
+    try:
+        return run_blocking(work)
+    except AppductError as error:
+        error.__traceback__ = None
+        raise
+
+
+def _blocking(
+    operation: Callable[Concatenate[AsyncClient, P], Coroutine[object, None, T]],
+) -> Callable[Concatenate["Client", P], T]:
+    @wraps(operation)
+    def method(self: "Client", /, *args: P.args, **options: P.kwargs) -> T:
+        return finish(operation(self._operations, *args, **options))
+
+    return method
+
+
+class Client:
+    """One session, for any number of threads. It is bound to the session's id."""
+
+    def __init__(self, operations: AsyncClient) -> None:
+        self.session_id = operations.session_id
+        self.alias = operations.alias
+        self._operations = operations
+
+    session = _blocking(AsyncClient.session)
+    tools = _blocking(AsyncClient.tools)
+    tool = _blocking(AsyncClient.tool)
+    declared_events = _blocking(AsyncClient.declared_events)
+    revoke = _blocking(AsyncClient.revoke)
+
+    # No type can turn one set of overloads into another, so the rest are spelt out.
+    @overload
+    def call(
+        self,
+        name: str,
+        args: Args | None = None,
+        *,
+        timeout_ms: int | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Any: ...
+    @overload
+    def call(
+        self,
+        name: str,
+        args: Args | None = None,
+        *,
+        timeout_ms: int | None = None,
+        on_progress: OnProgress | None = None,
+        wait_for: str,
+        wait_timeout_ms: int | None = None,
+    ) -> CallOutcome[WaitedEvent]: ...
+    @wraps(AsyncClient.call)
+    def call(self, *args: Any, **options: Any) -> Any:
+        return finish(self._operations.call(*args, **options))
+
+    @overload
+    def events(
+        self,
+        name: str | None = None,
+        *,
+        since: int = 0,
+        limit: int | None = None,
+        payload_max_bytes: None = None,
+    ) -> EventPage[Event]: ...
+    @overload
+    def events(
+        self,
+        name: str | None = None,
+        *,
+        since: int = 0,
+        limit: int | None = None,
+        payload_max_bytes: int | None,
+    ) -> EventPage[Event | TruncatedEvent]: ...
+    @wraps(AsyncClient.events)
+    def events(self, *args: Any, **options: Any) -> Any:
+        return finish(self._operations.events(*args, **options))
+
+    @overload
+    def wait_for_event(
+        self,
+        name: str,
+        *,
+        since: int | None = None,
+        timeout_ms: int | None = None,
+        payload_max_bytes: None = None,
+    ) -> WaitedEvent: ...
+    @overload
+    def wait_for_event(
+        self,
+        name: str,
+        *,
+        since: int | None = None,
+        timeout_ms: int | None = None,
+        payload_max_bytes: int | None,
+    ) -> AnyWaitedEvent: ...
+    @wraps(AsyncClient.wait_for_event)
+    def wait_for_event(self, *args: Any, **options: Any) -> Any:
+        return finish(self._operations.wait_for_event(*args, **options))
+
+    @overload
+    def expect_event(
+        self, name: str, *, timeout_ms: int | None = None, payload_max_bytes: None = None
+    ) -> AbstractContextManager[Expectation[WaitedEvent], None]: ...
+    @overload
+    def expect_event(
+        self, name: str, *, timeout_ms: int | None = None, payload_max_bytes: int | None
+    ) -> AbstractContextManager[Expectation[AnyWaitedEvent], None]: ...
+    @wraps(AsyncClient.expect_event)
+    def expect_event(self, *args: Any, **options: Any) -> Any:
+        return _Expecting(self._operations.expect_event(*args, **options))
+
+    def close(self) -> None:
+        """Ends this client's calls and waits, on every thread. The session goes on."""
+        self._operations.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Client of {self.alias}>"
+
+
+class _Expecting:
+    def __init__(self, expectation: Expectation[object]) -> None:
+        self._expectation = expectation
+
+    def __enter__(self) -> Expectation[object]:
+        return finish(self._expectation.__aenter__())
+
+    def __exit__(self, *failure: object) -> None:
+        finish(self._expectation.__aexit__(*failure))
