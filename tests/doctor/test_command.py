@@ -1,0 +1,47 @@
+import pytest
+
+from tests.cli.running import appduct
+from tests.doctor.builds import JS, KOTLIN, build, dex
+
+
+@pytest.mark.parametrize(
+    ("strings", "flags", "code"),
+    [
+        (KOTLIN, [], 0),
+        (KOTLIN, ["--assert-present"], 0),
+        (KOTLIN, ["--assert-absent"], 3),
+        (b"", ["--assert-present"], 3),
+        (b"", ["--assert-absent"], 0),
+        (b"", ["--assert-absent", "--assert-present"], 64),
+    ],
+)
+def test_exit_codes(tmp_path, strings, flags, code):
+    assert appduct("doctor", build(tmp_path, "shop.apk", {"classes.dex": dex(strings)}), *flags).code == code
+
+
+def test_a_failed_assertion_carries_the_report(tmp_path):
+    path = build(tmp_path, "shop.apk", {"classes2.dex": dex(KOTLIN)})
+    report = {
+        "artifact": str(path),
+        "platform": "android",
+        "format": "apk",
+        "present": True,
+        "signals": [{"marker": "appduct-kotlin-live-core", "file": "classes2.dex"}],
+    }
+    assert appduct("doctor", "shop.apk", "--json", cwd=tmp_path).data == report
+    error = appduct("doctor", path, "--json", "--assert-absent").error
+    assert (error["type"], error["details"]) == ("assertion_error", report)
+
+
+def test_a_missing_artifact_is_not_absent(tmp_path):
+    outcome = appduct("doctor", tmp_path / "gone.apk", "--assert-absent", "--json")
+    assert (outcome.code, outcome.error["type"]) == (66, "inspection_error")
+
+
+def test_an_unset_shell_variable_does_not_mean_the_current_directory(tmp_path):
+    assert appduct("doctor", "", "--assert-absent", cwd=build(tmp_path, "dist")).code == 64
+
+
+def test_a_file_name_cannot_steer_the_terminal(tmp_path):
+    outcome = appduct("doctor", build(tmp_path, "site.zip", {"\x1b[2J\n.js": JS}))
+    assert outcome.out.splitlines()[1:] == ["  appduct-js-live-core in \\u001b[2J\\n.js"]
