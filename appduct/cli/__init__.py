@@ -1,54 +1,20 @@
 """The `appduct` command. A short command's time is nearly all imports, so each loads only its own."""
 
-import os
+import gc
 import sys
 from collections.abc import Sequence
 
-import click
-
-from appduct.cli import failures
-from appduct.cli.flags import flags
-from appduct.cli.root import root
-
 
 def main(args: Sequence[str] | None = None) -> int:
-    """Runs one command, and returns its exit code."""
-    words = list(sys.argv[1:] if args is None else args)
-    flags.reset()
+    """Runs this process's one command, and returns its exit code."""
+    # Imports make no garbage. Searching them for some, as they load and again at exit, takes a
+    # seventh of a short command's time.
+    gc.disable()
+    from appduct.cli.execution import execute
+
+    gc.freeze()
+    gc.enable()
     try:
-        return _run(words)
-    except BrokenPipeError:
-        return 0  # The reader has all that it wants.
-    except click.UsageError as error:
-        flags.skim(words)
-        return failures.report_usage(error)
-    except Exception as error:
-        return failures.report(error)
+        return execute(list(sys.argv[1:] if args is None else args))
     finally:
-        _discard_unwritable_output()
-
-
-def _run(words: list[str]) -> int:
-    # Not `root.main`, which has exit codes of its own for a closed pipe and for Ctrl-C.
-    if instruction := os.environ.get("_APPDUCT_COMPLETE"):
-        from click.shell_completion import shell_complete
-
-        return shell_complete(root, {}, "appduct", "_APPDUCT_COMPLETE", instruction)
-    try:
-        with root.make_context("appduct", list(words)) as context:
-            root.invoke(context)
-    except click.exceptions.Exit as finished:
-        return finished.exit_code
-    except KeyboardInterrupt:
-        raise failures.interrupted() from None
-    return 0
-
-
-def _discard_unwritable_output() -> None:
-    """Python would try it again as it exits, then complain and change the exit code."""
-    for stream in sys.stdout, sys.stderr:
-        try:
-            if stream and not stream.closed:
-                stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        gc.freeze()

@@ -54,8 +54,8 @@ def command(
 
     Ctrl-C cancels the call in the app.
     """
-    if name.startswith(("{", "@")):
-        raise click.UsageError("A tool's arguments go after --input.")
+    if name.startswith(("{", "@")) or "=" in name:
+        raise click.UsageError("""A tool's arguments go after --input, as in --input '{"sku": "A1"}'.""")
     if wait_timeout and not wait_for:
         raise click.UsageError("--wait-timeout needs --wait-for. The call's own limit is --timeout.")
     params: Params = {

@@ -67,7 +67,10 @@ def restart() -> None:
 @command.command(epilog=examples("appduct daemon status --json"))
 def status() -> None:
     """Show the running daemon. This never starts one."""
-    found = json.loads(request("daemon.status", start=False))
+    try:
+        found = json.loads(request("daemon.status", start=False))
+    except NoDaemon as error:
+        raise NoDaemon(error.type, f"{error.message} `appduct daemon start` starts one.") from None
     daemon = _snake_case(found, "version", "pid", "startedAt", "wssPort", "webPort", "pinnedKeys")
     daemon |= {"session_count": len(found["sessions"]), "pending_links": found["pendingLinks"]}
     files = {part: _snake_case(found[part], *found[part]) for part in ("audit", "store")}

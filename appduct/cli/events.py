@@ -14,7 +14,7 @@ from appduct.cli.flags import flags
 from appduct.cli.groups import examples
 from appduct.cli.output import json_line, note, say, succeed, write_lines
 from appduct.cli.pages import split_page
-from appduct.cli.remote import channel, locator, request
+from appduct.cli.remote import channel, locator, read
 from appduct.control.channel import run_blocking
 from appduct.control.flat import flat_wait
 from appduct.control.lasting import wait_for_event
@@ -46,7 +46,7 @@ def list_events(selector: str | None, name: str | None, limit: int | None, offse
 
     A --name without * also shows the payload's schema. To see what was posted, use `events since 0`.
     """
-    page = request("events.list", {"selector": selector, "name": name, "limit": limit, "offset": offset})
+    page = read("events.list", {"selector": selector, "name": name, "limit": limit, "offset": offset})
     succeed(page, lambda: event_text.declared_list(page, name, offset))
 
 
@@ -77,7 +77,7 @@ def tail(selector: str | None, name: str | None, payload_max_bytes: int | None) 
     epilog=examples("appduct events since 0", "appduct events since 12 --name 'cart.*' --limit 50")
 )
 @options.selector
-@click.argument("cursor", type=options.COUNT)
+@click.argument("cursor", type=options.CURSOR)
 @_name
 @options.limit
 @_payload_max_bytes
@@ -90,7 +90,7 @@ def since(
     how many events were dropped before they were read, and how many remain past --limit.
     """
     query = {"since": cursor, "name": name, "limit": limit, "payloadMaxBytes": payload_max_bytes}
-    events, counters = split_page(request("events.since", {"selector": selector, **query}), "events")
+    events, counters = split_page(read("events.since", {"selector": selector, **query}), "events")
     write_lines(map(json_line if flags.json else event_text.event_line, events))
     if flags.json:
         write_lines([encode(counters)])
@@ -102,7 +102,7 @@ def since(
 @options.selector
 @click.option("--name", metavar="GLOB", required=True, callback=options.not_empty, help=_NAME_HELP)
 @click.option(
-    "--since", type=options.COUNT, metavar="CURSOR", help="Default: where the session's latest call began."
+    "--since", type=options.CURSOR, metavar="CURSOR", help="Default: where the session's latest call began."
 )
 @click.option("--timeout", type=options.POSITIVE, metavar="MS", help="Default: 30000. At most 1500000.")
 @_payload_max_bytes

@@ -18,6 +18,7 @@ _EXIT_CODES = {
     "validation_error": 65,
     "invalid_request": 65,
     "inspection_error": 66,
+    "delivery_error": 69,
     "connection_error": 70,
     "no_session": 71,
     "ambiguous_session": 71,
@@ -31,7 +32,7 @@ _EXIT_CODES = {
 _NEXT_STEPS = {
     "no_session": "Pair an app with `appduct sessions link`, or try the shop of `appduct demo --stay`.",
     "ambiguous_session": "Put an alias right after the verb, as in `appduct tools ls ALIAS`.",
-    "unknown_session": "`appduct sessions ls` lists the sessions.",
+    "unknown_session": "A word right after the verb selects a session. `appduct sessions ls` lists them.",
     "session_suspended": "Bring the app to the foreground, and try again.",
     "tool_not_found": "`appduct tools ls` lists the tools.",
     "tool_input_validation_error": "`appduct tools describe NAME` shows what the tool takes.",

@@ -18,7 +18,12 @@ class _Count(click.ParamType[int]):
         return int(text)
 
 
-POSITIVE, COUNT = _Count(1), _Count(0)
+class _Cursor(_Count):
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return "Pass 0 for every event that the daemon still holds."
+
+
+POSITIVE, COUNT, CURSOR = _Count(1), _Count(0), _Cursor(0)
 
 
 def not_empty(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:

@@ -23,12 +23,12 @@ def succeed(data: object, text: str | Callable[[], str]) -> None:
 
 
 def say(text: str) -> None:
-    _write_text(sys.stdout, text)
+    _write(sys.stdout, [text.encode(errors="backslashreplace")])
 
 
 def note(text: str) -> None:
     """A remark that is no part of the result."""
-    _write_text(sys.stderr, text)
+    _write(sys.stderr, [text.encode(errors="backslashreplace")])
 
 
 def write_json(encoded: bytes) -> None:
@@ -36,10 +36,7 @@ def write_json(encoded: bytes) -> None:
 
 
 def write_lines(lines: Iterable[bytes]) -> None:
-    stream = sys.stdout.buffer
-    for line in lines:
-        stream.write(line + b"\n")
-    stream.flush()
+    _write(sys.stdout, lines)
 
 
 def json_line(encoded: bytes) -> bytes:
@@ -76,6 +73,10 @@ def table(rows: list[list[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def _write_text(stream: TextIO, text: str) -> None:
-    stream.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+def _write(stream: TextIO, lines: Iterable[bytes]) -> None:
+    for line in lines:
+        # Under PYTHONUNBUFFERED, a write that Ctrl-Z interrupts takes only a part.
+        unwritten = memoryview(line + b"\n")
+        while unwritten:
+            unwritten = unwritten[stream.buffer.write(unwritten) :]
     stream.buffer.flush()

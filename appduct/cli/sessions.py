@@ -7,7 +7,7 @@ import click
 
 from appduct.cli.groups import LazyGroup, examples
 from appduct.cli.output import succeed, table
-from appduct.cli.remote import request
+from appduct.cli.remote import read, request
 
 
 @click.group(
@@ -26,7 +26,7 @@ def list_sessions() -> None:
 
     Other commands take a session's alias or id as their SELECTOR.
     """
-    sessions = request("sessions.list")
+    sessions = read("sessions.list")
     succeed(sessions, lambda: _session_table(json.loads(sessions)))
 
 

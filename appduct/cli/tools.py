@@ -5,7 +5,7 @@ import click
 from appduct.cli import options
 from appduct.cli.groups import LazyGroup, examples
 from appduct.cli.output import succeed
-from appduct.cli.remote import request
+from appduct.cli.remote import read
 from appduct.control.rawjson import encode_object, members
 
 
@@ -46,11 +46,11 @@ def list_tools(
     if groups:
         if full or any(value is not None for value in query.values()):
             raise click.UsageError("--groups lists every group, so it takes no other option.")
-        found = members(request("tools.list", {"selector": selector, "limit": 1}))
+        found = members(read("tools.list", {"selector": selector, "limit": 1}))
         counts = encode_object({"groups": found["groups"], "total": found["total"]})
         succeed(counts, lambda: tool_text.group_list(counts))
         return
-    page = request("tools.list", {"selector": selector, **query})
+    page = read("tools.list", {"selector": selector, **query})
     succeed(page, lambda: tool_text.tool_list(page, offset, full=full, is_narrowed=bool(group or text)))
 
 
@@ -61,5 +61,5 @@ def describe(selector: str | None, name: str) -> None:
     """Show a tool's description and schemas."""
     from appduct.cli import tool_text
 
-    tool = request("tools.describe", {"selector": selector, "name": name})
+    tool = read("tools.describe", {"selector": selector, "name": name})
     succeed(tool, lambda: tool_text.tool_page(tool))

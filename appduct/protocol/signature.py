@@ -169,16 +169,17 @@ def _is_empty(schema: Schema) -> bool:
 
 
 def _distinct(alternatives: Iterable[str]) -> Union:
-    kept: Union = []
+    kept: dict[str, None] = {}
     room = 2 * _LONGEST_LIST
     for alternative in alternatives:
         if alternative in kept:
             continue
         room -= len(alternative)
         if room < 0 or len(kept) == _MOST_ALTERNATIVES:
-            return kept if "…" in kept else [*kept, "…"]
-        kept.append(alternative)
-    return kept
+            kept["…"] = None
+            break
+        kept[alternative] = None
+    return list(kept)
 
 
 def _default(field: object) -> str:
