@@ -1,0 +1,173 @@
+import json
+import re
+import signal
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.cli.running import Background, Terminal, appduct
+from tests.support.daemon import PATIENCE_SECONDS, eventually
+
+READY = "ready"
+
+
+class Following(Background):
+    def begin(self, app):
+        """Returns once the tail has printed everything that was posted."""
+        eventually(lambda: app.post(READY) or self.out)
+        app.post(READY, "last")
+        eventually(lambda: '"last"' in self.out)
+        return self
+
+    @property
+    def events(self):
+        return [event for event in map(json.loads, self.out.splitlines()) if event["data"]["name"] != READY]
+
+    def expect(self, *names):
+        eventually(lambda: len(self.events) >= len(names))
+        assert tuple(event["data"]["name"] for event in self.events) == names
+
+    @contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        yield
+        self.process.send_signal(signal.SIGCONT)
+
+
+@pytest.fixture
+def follow():
+    with ExitStack() as stack:
+        yield lambda app, *words: stack.enter_context(Following("events", "tail", "--json", *words)).begin(
+            app
+        )
+
+
+def post(app, *names):
+    for name in names:
+        app.post(name)
+    app.settle()
+
+
+def latest(app):
+    return app.daemon.call("sessions.describe", selector=app.id)["latestSeq"]
+
+
+def test_it_follows_every_session_from_now_on_and_only_app_events(daemon, raw_app, follow):
+    first = raw_app(daemon).claim()
+    post(first, "before")
+    tail = follow(first)
+    later = raw_app(daemon).claim().declare()
+    post(later, "a")
+    post(first, "b")
+    daemon.call("sessions.revoke", selector=later.id)
+    post(first, "c")
+    tail.expect("a", "b", "c")
+    outcome = tail.finish(signal.SIGINT)
+    assert (outcome.code, outcome.err) == (0, "")
+
+
+def test_a_selector_a_name_and_a_cap_narrow_it(daemon, raw_app, follow):
+    mine, other = raw_app(daemon, alias="mine").claim(), raw_app(daemon).claim()
+    tail = follow(mine, "mine", "--name", "r*", "--payload-max-bytes", "6")
+    post(other, "rival")
+    mine.post("skipped")
+    mine.post("right", "long enough")
+    tail.expect("right")
+    assert tail.events[0]["data"]["payloadPreview"] == '"long '
+
+
+def test_it_ends_with_its_session_and_does_not_follow_the_alias(daemon, raw_app, follow):
+    tail = follow(raw_app(daemon, alias="phone").claim(), "phone")
+    post(raw_app(daemon, alias="phone").claim(), "other device")
+    outcome = tail.finish()
+    assert outcome.code == 71 and "other device" not in outcome.out
+
+
+def test_after_a_restart_it_prints_what_it_missed_once_and_in_order(daemon, raw_app, follow):
+    app, doomed = raw_app(daemon, alias="shop").claim(), raw_app(daemon, alias="doomed").claim()
+    tail = follow(app)
+    missed = [f"e{number}" for number in range(250)]
+    with tail.paused():
+        post(app, "a")
+        interrupted_after = latest(app)
+        daemon.restart()
+        post(app.resume(), *missed)
+        daemon.call("sessions.revoke", selector=doomed.id)
+        post(raw_app(daemon).claim(), "newcomer")
+    eventually(lambda: len(tail.events) >= 252)
+    post(app, "live")
+    tail.expect("a", *missed[:100], "newcomer", *missed[100:], "live")
+    assert tail.err.count(f"shop: interruptedAfter: {interrupted_after}.") == 1
+    assert tail.err.count("doomed: The session ended") == 1
+    assert "dropped" not in tail.err
+
+
+def test_it_starts_no_daemon_and_tells_of_a_crash(daemon, raw_app, follow):
+    app = raw_app(daemon, alias="shop").claim()
+    tail = follow(app)
+    daemon.kill()
+    eventually(lambda: "Disconnected" in tail.err)
+    time.sleep(2)  # Long enough for a daemon to start, had the tail asked for one.
+    assert appduct("daemon", "status").code == 70
+    daemon.start()
+    post(app.resume(), "after")
+    tail.expect("after")
+    assert "shop: dropped: " in tail.err
+
+
+def test_events_that_it_filtered_out_are_no_gap(start_daemon, raw_app, follow):
+    daemon = start_daemon(eventBufferSize=4)
+    app = raw_app(daemon).claim()
+    tail = follow(app, "--name", "r*")
+    post(app, *["noise"] * 20)
+    daemon.restart()
+    post(app.resume(), "right")
+    tail.expect("right")
+    assert "dropped" not in tail.err
+
+
+def test_a_lost_socket_is_told_once_and_an_old_one_not_at_all(daemon, raw_app, follow):
+    app, idle = raw_app(daemon, alias="shop").claim(), raw_app(daemon, alias="idle").claim()
+    idle.leave()
+    idle.resume()
+    tail = follow(app)
+    first = latest(app)
+    app.leave()
+    post(app.resume(), "a")
+    post(app.resume(), "b")
+    tail.expect("a", "b")
+    assert re.findall(r"(\w+): interruptedAfter: (\d+)", tail.err) == [
+        ("shop", str(first)),
+        ("shop", str(first + 1)),
+    ]
+
+
+@pytest.mark.parametrize("retained", [4096, 50])
+def test_a_slow_reader_catches_up_and_every_event_is_printed_or_counted(
+    start_daemon, raw_app, follow, retained
+):
+    app = raw_app(start_daemon(eventBufferSize=retained)).claim()
+    tail = follow(app)
+    with tail.paused():
+        for number in range(400):
+            app.post(str(number), "x" * 50_000)
+        app.settle()
+    eventually(lambda: '"399"' in tail.out)
+    numbers = [int(event["data"]["name"]) for event in tail.events]
+    dropped = sum(map(int, re.findall(r"dropped: (\d+)", tail.err)))
+    assert "Disconnected" in tail.err
+    assert numbers == sorted(set(numbers)) and len(numbers) + dropped == 400
+    assert (dropped > 0) == (retained < 400)
+
+
+def test_it_ends_quietly_when_the_pipe_closes_with_nothing_to_write(daemon):
+    with (
+        Terminal() as terminal,
+        Background("events", "tail", stdout=subprocess.PIPE, stderr=terminal.device) as tail,
+    ):
+        said = terminal.wait_for("Ctrl-C stops.\r\n")
+        tail.process.stdout.close()
+        assert tail.process.wait(PATIENCE_SECONDS) == 0
+        assert terminal.wait_for("") == said
