@@ -46,8 +46,10 @@ $(BIN)/python:
 
 $(INSTALLED): setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q appduct
 	@touch $@
 
 $(INSTALLED_DEV): setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@$(BIN)/python -m compileall -q appduct
 	@touch $(INSTALLED) $@

@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 
@@ -24,6 +25,17 @@ def _away_from_the_users_daemon():
         patch.setenv("APPDUCT_STATE_DIR", fallback)
         yield
         stop_any_daemon(fallback)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _away_from_the_users_devices():
+    # Given a named host where nothing listens, adb fails and starts no server.
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        patch.setenv("ADB_SERVER_SOCKET", f"tcp:127.0.0.1:{unanswered.getsockname()[1]}")
+        for name in "ANDROID_SERIAL", "ANDROID_HOME", "ANDROID_SDK_ROOT":
+            patch.delenv(name, raising=False)
+        yield
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """An app's event in the one form in which it is retained and served: encoded, with its payload last."""
 
-from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from appduct.protocol.frames import Event
@@ -8,25 +7,19 @@ from appduct.protocol.jsontext import compact, one_line
 
 # A quote inside a string is escaped, so this cannot occur before the payload itself.
 _PAYLOAD = b',"payload":'
+_SESSION_PART = b'{"kind":"app_event","sessionId":"%b","alias":"%b",'
+_EVENT_PART = b'"ts":%d,"seq":%d,"data":{"name":%b,"ts":%b%b%b}}'
 
 
-class _Data(Struct, omit_defaults=True, gc=False):
-    name: str
-    ts: float
-    payload: Raw | None = None
+def event_template(session_id: str, alias: str) -> bytes:
+    """Ids and aliases hold nothing that JSON, or `%`, would treat specially."""
+    return _SESSION_PART % (session_id.encode(), alias.encode()) + _EVENT_PART
 
 
-class _AppEvent(Struct, tag_field="kind", tag="app_event", rename="camel", gc=False):
-    session_id: str
-    alias: str
-    ts: int
-    seq: int
-    data: _Data
-
-
-def encode_event(frame: Event, alias: str, now: float, seq: int) -> bytes:
-    data = _Data(frame.name, frame.ts, frame.payload or None)
-    return one_line(encode(_AppEvent(frame.session_id, alias, int(now * 1000), seq, data)))
+def encode_event(template: bytes, frame: Event, now: float, seq: int) -> bytes:
+    # msgspec would leave up to half as much again allocated behind each retained event.
+    key = _PAYLOAD if frame.payload else b""
+    return one_line(template % (now * 1000, seq, encode(frame.name), encode(frame.ts), key, frame.payload))
 
 
 def cap_payload(event: bytes, max_bytes: int) -> bytes:

@@ -16,6 +16,8 @@ from appduct.core.ports import Clock, Timer, stop
 # How long one peer's input is worked on before the others get a turn.
 _TURN_SECONDS = 0.0003
 _MOST_BYTES_A_WRITE = 256 * 1024
+# OpenSSL keeps, for each connection, a buffer as large as the most that it was ever given at once.
+_MOST_BYTES_FOR_TLS = 17 * 1024
 # A peer that will not take its last bytes is not waited for longer than this.
 _LINGER_SECONDS = 1
 
@@ -84,7 +86,11 @@ class Pipe(protocol.Protocol):
 
     def dataReceived(self, data: bytes) -> None:
         self._outgoing.is_reading = self._has_input = True
-        self._inner.dataReceived(data)
+        if len(data) <= _MOST_BYTES_FOR_TLS or self._inner is self._peer:
+            self._inner.dataReceived(data)
+        else:
+            for at in range(0, len(data), _MOST_BYTES_FOR_TLS):
+                self._inner.dataReceived(data[at : at + _MOST_BYTES_FOR_TLS])
         self._work()
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:

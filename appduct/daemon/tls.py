@@ -7,7 +7,7 @@ from typing import Any
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-from OpenSSL import SSL, crypto
+from OpenSSL import SSL
 from twisted.internet.protocol import Factory
 from twisted.internet.ssl import CertificateOptions
 from twisted.protocols.tls import TLSMemoryBIOFactory, TLSMemoryBIOProtocol
@@ -54,10 +54,9 @@ class Tls:
             .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
             .sign(self._key, SHA256())
         )
-        options = CertificateOptions(
-            privateKey=crypto.PKey.from_cryptography_key(self._key),
-            certificate=crypto.X509.from_cryptography(self.certificate),
-        )
+        # Twisted hands both straight to pyOpenSSL, which has deprecated its own types for them.
+        # With no protocol named, it fails every client that offers ALPN, as OkHttp and browsers do.
+        options = CertificateOptions(self._key, self.certificate, acceptableProtocols=[b"http/1.1"])  # type: ignore[arg-type]
         # An idle connection then holds no record buffers.
         options.getContext().set_mode(SSL.MODE_RELEASE_BUFFERS)
         self._factory = TLSMemoryBIOFactory(options, False, Factory())

@@ -1,0 +1,141 @@
+"""The daemon's rules and methods on a fake clock, with no socket and no file."""
+
+import json
+
+from twisted.internet.task import Clock
+
+from appduct.core.attachment import Attachment
+from appduct.core.calls import Calls
+from appduct.core.config import parse_config
+from appduct.core.feed import Feed
+from appduct.core.sessions import Sessions
+from appduct.core.stats import Stats
+from appduct.daemon.caller import Caller
+from appduct.daemon.methods import Host, Methods
+from tests.support.daemon import RpcError
+from tests.support.raw_app import token_of
+
+START = 1_800_000_000
+
+
+class MemoryStore:
+    def __init__(self):
+        self.saved = {}
+
+    def save(self, session):
+        self.saved[session.identity.id] = {
+            "tokens": list(session.token_hashes),
+            "ceiling": session.seq_ceiling,
+        }
+
+    def forget(self, session_id):
+        del self.saved[session_id]
+
+
+class World:
+    def __init__(self, **config):
+        self.clock = Clock()
+        self.clock.advance(START)
+        self.logged, self.audited, self.store, self.stats = [], [], MemoryStore(), Stats()
+        feed = Feed(self.clock, lambda line: self.logged.append(json.loads(line)))
+        config = parse_config({"advertisedIp": "127.0.0.1", **config})
+        self.sessions = Sessions(config, self.clock, feed, self.store)
+        self.calls = Calls(self.sessions, self.stats, self.audited.append)
+        host = Host(False, START, 8443, 8080, "sha256/pin", lambda address: None, dict, lambda: None)
+        self.methods = Methods(self.sessions, self.calls, host).table()
+        self.rpc = FakeCaller(self)
+        self.call = self.rpc.call
+
+    def app(self, tools=(), events=(), alias=None, **claim):
+        link = self.call("link.create", **({"alias": alias} if alias else {}))
+        return FakeApp(self, link).claim(**claim).declare(tools, events)
+
+    def refusal(self, method, **params):
+        return self.rpc.error(self.rpc.send(method, **params))
+
+
+class FakeCaller:
+    def __init__(self, world):
+        self.caller = Caller(world.methods, world.sessions.feed, self)
+        self.replies, self.notifications = {}, []
+        self._last_id = 0
+
+    def send_reply(self, line):
+        reply = json.loads(line)
+        assert reply["id"] not in self.replies, "a request was answered twice"
+        self.replies[reply["id"]] = reply
+
+    def send_notification(self, line):
+        self.notifications.append(json.loads(line)["params"])
+
+    def send(self, method, **params):
+        self._last_id += 1
+        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}
+        self.caller.take_line(json.dumps(request).encode())
+        return self._last_id
+
+    def result(self, request_id):
+        if "error" in self.replies[request_id]:
+            raise self.error(request_id)
+        return self.replies[request_id]["result"]
+
+    def error(self, request_id):
+        return RpcError(self.replies[request_id]["error"])
+
+    def call(self, method, **params):
+        return self.result(self.send(method, **params))
+
+
+class FakeSocket:
+    unsent_bytes = 0
+    closed_with = None
+
+    def __init__(self):
+        self.frames = []
+
+    def send_frame(self, frame):
+        self.frames.append(json.loads(frame))
+
+    def close_with(self, close):
+        self.closed_with = close
+
+
+class FakeApp:
+    def __init__(self, world, link):
+        self.world, self.link, self.id = world, link, link["sessionId"]
+
+    def claim(self, **fields):
+        return self._open("session_claim", **({"token": token_of(self.link)} | fields))
+
+    def resume(self, token=None):
+        return self._open("session_resume", resume_token=token or self.ack["resume_token"])
+
+    def declare(self, tools=(), events=()):
+        self.send("tool_registry_snapshot", tools=list(tools))
+        self.send("event_registry_snapshot", events=list(events))
+        return self
+
+    def send(self, type, **fields):
+        self.attachment.take(self._frame(type, fields))
+
+    def post(self, name, **fields):
+        self.send("event", name=name, ts=1, **fields)
+
+    def answer(self, result):
+        self.send("tool_result", id=self.socket.frames[-1]["id"], result=result)
+
+    def leave(self, reason="connection_lost"):
+        self.attachment.lose(reason)
+
+    def _frame(self, type, fields):
+        return json.dumps({"type": type, "session_id": self.id, **fields}, ensure_ascii=False).encode()
+
+    def _open(self, type, **fields):
+        socket, frame = FakeSocket(), self._frame(type, {"protocol_version": 2, **fields})
+        self.attachment = Attachment(self.world.sessions, self.world.stats, socket, "native", frame)
+        self.socket, self.ack = socket, socket.frames.pop()
+        return self
+
+
+def event(name, **fields):
+    return {"name": name, "description": "It happened.", **fields}

@@ -1,0 +1,230 @@
+import json
+import resource
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from appduct.daemon.restarts import Restarts
+from appduct.daemon.store import SessionStore
+from tests.core.world import FakeApp, World, event
+from tests.support.daemon import RpcError, eventually
+from tests.support.raw_app import token_of, tool
+
+CLEAN_AND_KILLED = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+FORMAT_1 = Path(__file__).parent / "store_format_1"
+
+
+def error_type(daemon, method):
+    with pytest.raises(RpcError) as refused:
+        daemon.call(method)
+    return refused.value.type
+
+
+@CLEAN_AND_KILLED
+def test_sessions_come_back_on_the_same_ports_and_ended_ones_do_not(daemon, raw_app, how):
+    native, web = raw_app(daemon).claim(device_model="Pixel 8"), raw_app(daemon, transport="web").claim()
+    revoked = raw_app(daemon).claim()
+    daemon.call("sessions.revoke", selector=revoked.id)
+
+    daemon.restart(how).restart(how)
+
+    listed = [
+        (s["sessionId"], s["alias"], s["device"], s["suspendReason"]) for s in daemon.call("sessions.list")
+    ]
+    assert listed == [
+        (native.id, "pixel-8", {"model": "Pixel 8"}, "daemon_restart"),
+        (web.id, "device", {}, "daemon_restart"),
+    ]
+    assert [app.resume().ack["alias"] for app in (native, web)] == ["pixel-8", "device"]
+
+
+def test_a_clean_stop_keeps_links_registries_events_and_seq(daemon, raw_app, state_dir):
+    tools, events = (
+        [tool("a", input_schema={"z": 1, "a": 2}), tool("b", group="g")],
+        [event("e", payload_schema={})],
+    )
+    app, unclaimed = raw_app(daemon).claim().declare(tools, events), raw_app(daemon)
+    app.post("e", "secret-payload")
+    app.settle()
+    before = [daemon.call(method) for method in ("tools.list", "events.list", "events.since")]
+
+    daemon.restart()
+
+    assert app.close_frame() == (1001, "daemon_shutdown")
+    before[2]["interruptedAfter"] = 1
+    assert [daemon.call(method) for method in ("tools.list", "events.list", "events.since")] == before
+    assert not any(b"secret-payload" in path.read_bytes() for path in state_dir.iterdir() if path.is_file())
+    app.resume().post("next")
+    assert daemon.call("events.wait", name="next")["event"]["seq"] == 2
+    assert unclaimed.claim().ack["status"] == "ok"
+
+
+def test_after_a_kill_no_seq_is_used_twice_and_the_loss_is_told(daemon, raw_app):
+    app = raw_app(daemon).claim().declare([tool("a")])
+    daemon.restart()
+    app.resume().declare([tool("a")])
+    for _ in range(1500):
+        app.post("old")
+    app.settle()
+
+    daemon.restart(signal.SIGKILL)
+
+    assert error_type(daemon, "tools.list") == error_type(daemon, "events.list") == "session_suspended"
+    app.resume().declare([tool("a")]).post("new")
+    app.settle()
+    page = daemon.call("events.since", since=1400)
+    (new,) = page["events"]
+    assert new["seq"] > 1500
+    assert page["dropped"] >= 100
+    assert page["interruptedAfter"] == new["seq"] - 1
+
+
+def test_a_link_claimed_after_a_clean_restart_is_not_revived_by_a_kill(daemon, raw_app):
+    app = raw_app(daemon)
+    daemon.restart()
+    app.claim()
+    daemon.call("sessions.revoke")
+    daemon.restart(signal.SIGKILL)
+    app.open().send("session_claim", protocol_version=2, token=token_of(app.link))
+    assert app.close_frame() == (1008, "unknown_session")
+
+
+def test_both_good_tokens_survive_a_kill(daemon, raw_app):
+    app = raw_app(daemon).claim()
+    presented = app.ack["resume_token"]
+    app.resume()
+    daemon.restart(signal.SIGKILL)
+    assert app.resume(presented).ack["status"] == "ok"
+
+
+@CLEAN_AND_KILLED
+def test_a_new_call_is_held_until_the_app_is_back(daemon, raw_app, how):
+    app = raw_app(daemon).claim().declare([tool("work")])
+    daemon.restart(how)
+    call = daemon.rpc.send("tools.call", name="work", args={}, timeoutMs=60_000)
+    daemon.call("daemon.hello")
+    app.resume().declare([tool("work")]).answer("done")
+    assert daemon.rpc.result(call)["result"] == "done"
+
+
+def test_a_stop_fails_calls_in_flight_and_takes_events_until_the_apps_close_frame(daemon, raw_app):
+    app = raw_app(daemon)
+    app.open = lambda open=app.open: open(max_queue=0)
+    app.claim().declare([tool("work")])
+    call = daemon.rpc.send("tools.call", name="work", args={})
+    # The unread call stops this app's reading, so it has not seen the close frame when it posts.
+    eventually(lambda: app.socket.recv_messages.paused)
+    daemon.call("daemon.shutdown")
+    eventually(lambda: not daemon.socket_path.exists())
+    app.post("last_words")
+
+    with pytest.raises(RpcError, match="may have run"):
+        daemon.rpc.result(call)
+    assert daemon.process.wait(30) == 0
+    assert daemon.start().call("events.since")["events"][0]["data"]["name"] == "last_words"
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda data: data.replace(b"kept", b"KEPT")])
+def test_damaged_retained_events_cost_only_events(daemon, raw_app, state_dir, damage):
+    app = raw_app(daemon).claim().declare([tool("a")])
+    app.post("kept")
+    app.settle()
+    daemon.stop()
+    retained = state_dir / "retained-events"
+    retained.write_bytes(damage(retained.read_bytes()))
+
+    daemon.start()
+
+    assert daemon.call("events.since") == {
+        "events": [],
+        "cursor": 1,
+        "dropped": 1,
+        "remaining": 0,
+        "interruptedAfter": 1,
+    }
+    assert daemon.call("tools.list")["total"] == 1
+    assert not retained.exists()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"junk" * 2000,
+        lambda data: data[:5000],
+        lambda data: data.replace(b'"alias"', b"???????"),
+    ],
+)
+def test_a_damaged_store_is_set_aside(daemon, raw_app, state_dir, damage):
+    raw_app(daemon).claim()
+    daemon.stop()
+    damaged = damage((state_dir / "sessions.db").read_bytes())
+    (state_dir / "sessions.db").write_bytes(damaged)
+
+    assert daemon.start().call("sessions.list") == []
+
+    assert [path.read_bytes() for path in state_dir.glob("sessions.db.damaged-*")] == [damaged]
+    assert "damaged" in (state_dir / "daemon.log").read_text()
+    app = raw_app(daemon).claim()
+    daemon.restart(signal.SIGKILL)
+    assert app.resume().ack["status"] == "ok"
+
+
+@pytest.mark.skipif(
+    not hasattr(resource, "prlimit"), reason="needs prlimit to make another process's writes fail"
+)
+def test_a_failed_write_ends_no_session_and_is_made_good(daemon, raw_app):
+    unlimited = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (1, unlimited[1]))
+    app = raw_app(daemon).claim().declare([tool("a")])
+    assert daemon.call("daemon.status")["store"]["failedWrites"] >= 1
+
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    eventually(lambda: app.id.encode() in (daemon.state_dir / "sessions.db-wal").read_bytes())
+    daemon.call("daemon.hello")
+
+    daemon.restart(signal.SIGKILL)
+    assert app.resume().ack["status"] == "ok"
+
+
+def restored(directory, now):
+    world = World()
+    world.clock.advance(now - world.clock.seconds())
+    store = world.sessions.store = SessionStore(str(directory / "sessions.db"), world.clock)
+    restarts = Restarts(world.sessions, store, str(directory / "retained-events"), 1, 2)
+    restarts.startService()
+    restarts.restore()
+    return world, store, restarts
+
+
+@pytest.mark.parametrize("clean", [True, False])
+@pytest.mark.parametrize(("downtime", "left"), [(200, 2), (590, 1), (640, 0)])
+def test_grace_runs_on_while_the_daemon_is_down(tmp_path, clean, downtime, left):
+    world, store, restarts = restored(tmp_path, 1_800_000_000)
+    _, leaver = world.app(), world.app()
+    world.clock.pump([10] * 500)
+    leaver.leave()
+    world.clock.pump([10] * 30)
+    restarts.stopService() if clean else store.close()
+
+    later, store, _ = restored(tmp_path, world.clock.seconds() + downtime)
+
+    assert len(later.call("sessions.list")) == left
+    store.close()
+
+
+def test_format_1_opens_whole(tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    sample = json.loads((FORMAT_1 / "expected.json").read_text())
+    with closing(sqlite3.connect(tmp_path / "sessions.db")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+
+    world, store, _ = restored(tmp_path, sample["stoppedAt"] + 1)
+
+    assert {method: world.call(method) for method in sample["answers"]} == sample["answers"]
+    assert FakeApp(world, sample["claimed"]).resume(sample["resumeToken"]).ack["status"] == "ok"
+    assert FakeApp(world, sample["unclaimed"]).claim().ack["alias"] == "rack-2"
+    store.close()

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import Raw, ValidationError
+
+from appduct.protocol.jsontext import NotJson, Reader
+from appduct.protocol.text import printable
+
+read = Reader(Raw).read
+
+
+@given(
+    st.lists(st.sampled_from(["\ud83d", "\ude00", "\\", "ud83d", "a", '"', "é"])), st.sampled_from([0, 2000])
+)
+def test_only_lone_surrogates_are_replaced(pieces, padding):
+    text = "".join(pieces) + "x" * padding
+    expected = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    assert json.loads(bytes(read(json.dumps(text).encode()))) == expected
+
+
+def test_long_text_cannot_break_out_of_its_brackets():
+    with pytest.raises((NotJson, ValidationError)):
+        read(b'"%b"],[1' % (b"x" * 2000))
+
+
+def test_whatever_depth_passes_can_be_read_inside_a_reply():
+    def passes(depth):
+        try:
+            return read(b"[" * depth + b"]" * depth)
+        except NotJson:
+            return False
+
+    deepest = next(depth for depth in range(100, 10**6, 25) if not passes(depth + 25))
+    assert deepest >= 500
+    assert json.loads("[" * (deepest + 70) + "]" * (deepest + 70))
+
+
+@given(st.text(st.characters(max_codepoint=0x2100)))
+def test_escaping_leaves_json_meaning_the_same(text):
+    escaped = printable(json.dumps(text, ensure_ascii=False))
+    assert json.loads(escaped) == text
+    assert len(escaped.splitlines()) == 1
+    assert not set(escaped) & set("\x1b\x7f\x9b\u202e")
