@@ -70,7 +70,7 @@ export interface ToolRegistration extends Disposer {
 /** Call it to remove the declaration. */
 export interface EventRegistration<Payload = unknown> extends Disposer {
   /** `postEvent` with this event's name and payload type. */
-  post(...payload: undefined extends Payload ? [payload?: Payload] : [payload: Payload]): void;
+  readonly post: (...payload: undefined extends Payload ? [payload?: Payload] : [payload: Payload]) => void;
 }
 
 /** `inert` is the only state of a production build that has not opted in. */

@@ -24,7 +24,9 @@ export class Client {
       this.warning = false;
     }
   };
-  private readonly report = (error: AppductError): void => this.errors.emit(error);
+  // An error listener that posts or connects, and so causes another error, must not be called without end.
+  private readonly report = (error: AppductError): void =>
+    this.errors.isDelivering ? this.warn(error.message) : this.errors.emit(error);
 
   readonly tools = new Registry<AnyTool>("tool");
   readonly events = new Registry<EventDeclaration<Schema>>("event");
@@ -43,13 +45,7 @@ export class Client {
   private inBackground = false;
 
   constructor(readonly host: Host) {
-    this.outbox = new Outbox(
-      host.clock,
-      () => this.launching || this.session !== undefined,
-      (error) =>
-        // An error listener that posts events would call itself without end once the queue is full.
-        this.errors.isDelivering ? this.warn(error.message) : this.report(error),
-    );
+    this.outbox = new Outbox(host.clock, () => this.launching || this.session !== undefined, this.report);
     this.memory = new Memory(host.storage, this.report);
   }
 

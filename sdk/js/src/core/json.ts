@@ -29,7 +29,27 @@ function refuseLoss(this: unknown, key: string, value: unknown): unknown {
   return value;
 }
 
+// The daemon cannot read much beyond 900 levels, and ends a session that sends it more.
+const MAX_DEPTH = 500;
+
+function isTooDeep(json: string): boolean {
+  if (json.length <= 2 * MAX_DEPTH) return false;
+  let depth = 0;
+  let inString = false;
+  for (let i = 0; i < json.length; i++) {
+    const char = json[i];
+    if (char === "\\") i++;
+    else if (char === '"') inString = !inString;
+    else if (inString) continue;
+    else if (char === "]" || char === "}") depth--;
+    else if ((char === "[" || char === "{") && ++depth > MAX_DEPTH) return true;
+  }
+  return false;
+}
+
 /** JSON.stringify that throws where data would be lost. Methods and undefined properties are left out. */
 export function encode(value: unknown): string {
-  return JSON.stringify(value, refuseLoss) ?? "null";
+  const json = JSON.stringify(value, refuseLoss) ?? "null";
+  if (isTooDeep(json)) throw new RangeError(`it is nested more than ${MAX_DEPTH} levels deep`);
+  return json;
 }

@@ -1,0 +1,68 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, inject, test } from "vitest";
+import { bundle } from "../support/bundle";
+import { runChild, startChild } from "../support/child";
+import { Daemon } from "../support/daemon";
+import { ORDER_PLACED } from "../support/host-suite";
+
+const cwd = inject("projectDir");
+const examples = Array.from(
+  readFileSync("../../docs/javascript-sdk.md", "utf8").matchAll(/```tsx?\n([^]*?)```/g),
+  (match) => match[1]!,
+);
+
+test("the package installs nothing else", () => {
+  expect(inject("installedPackages")).toEqual(["appduct"]);
+});
+
+test("import and require share one SDK, and the inert entry has the same functions", async () => {
+  const script = `
+    const required = require("appduct");
+    import("appduct").then((imported) => {
+      const shared = Object.keys(required).filter((name) => imported[name] === required[name]);
+      console.log(shared.join(), typeof require("appduct/react").useAppductTool);
+    });`;
+  const names = "configure,connect,disconnect,getState,onError,onStateChange,postEvent,registerEvent,registerTool";
+  for (const NODE_ENV of ["development", "production"]) {
+    const run = await runChild(process.execPath, ["--eval", script], { cwd, env: { NODE_ENV } });
+    expect(run).toEqual({ code: 0, stdout: `${names} function\n`, stderr: "" });
+  }
+});
+
+test("a Node bundle for production holds no socket code", async () => {
+  const define = { "process.env.NODE_ENV": '"production"' };
+  expect(await bundle("sample/node.ts", { platform: "node", define })).not.toMatch(/WebSocket|appduct-js-live-core/);
+});
+
+test("the examples in the docs compile against the installed types", async () => {
+  const files = examples.map((code, index) => {
+    writeFileSync(join(cwd, `example${index}.mts`), code);
+    return `example${index}.mts`;
+  });
+  expect(files.length).toBeGreaterThan(3);
+  const flags = [
+    "--noEmit",
+    "--strict",
+    "--skipLibCheck",
+    "--module",
+    "node16",
+    "--target",
+    "es2022",
+    "--types",
+    "node",
+  ];
+  expect(await runChild(resolve("node_modules/.bin/tsc"), [...flags, ...files], { cwd })).toMatchObject({
+    code: 0,
+    stdout: "",
+  });
+});
+
+test("the first example in the docs works, with the Node one to connect it", async () => {
+  const daemon = await Daemon.start();
+  const link = await daemon.link("native");
+  const script = `${examples[0]}\n${examples.find((code) => code.includes("process.env.LINK"))}`;
+  const app = startChild(process.execPath, ["--input-type=module", "--eval", script], { cwd, env: { LINK: link.url } });
+  await daemon.ready(link.sessionId);
+  expect([await daemon.checkOut(), app.stderr]).toMatchObject([ORDER_PLACED, ""]);
+});

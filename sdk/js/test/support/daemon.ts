@@ -1,0 +1,84 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { expect, onTestFinished } from "vitest";
+import { APPDUCT, startChild } from "./child";
+
+const CONFIG = { wssPort: 0, wssHost: "127.0.0.1", advertisedIp: "127.0.0.1", autoSpawn: false };
+
+/** A real daemon with a state directory of its own, until the test ends. */
+export class Daemon {
+  private readonly dir = mkdtempSync(join(tmpdir(), "appduct-js-"));
+  private child!: ReturnType<typeof startChild>;
+
+  static async start(): Promise<Daemon> {
+    const daemon = new Daemon();
+    onTestFinished(() => rmSync(daemon.dir, { recursive: true }));
+    writeFileSync(join(daemon.dir, "config.json"), JSON.stringify(CONFIG), { mode: 0o600 });
+    await daemon.run();
+    return daemon;
+  }
+
+  async restart(signal: NodeJS.Signals): Promise<void> {
+    await this.child.stop(signal);
+    await this.run();
+  }
+
+  /** One control request on a connection of its own. A failure rejects with its type as the message. */
+  request(method: string, params: object = {}, signal?: AbortSignal): Promise<any> {
+    return new Promise((resolve, reject) => {
+      const socket = connect({ path: join(this.dir, "daemon.sock"), signal });
+      socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`);
+      createInterface(socket)
+        .on("error", reject)
+        .on("line", (line) => {
+          const { id, result, error } = JSON.parse(line);
+          if (id === undefined) return;
+          socket.end();
+          if (error) reject(new Error(`${error.data?.type}: ${error.message}`));
+          else resolve(result);
+        });
+    });
+  }
+
+  async link(transport: "native" | "web") {
+    const link = await this.request("link.create", { transport });
+    const pin = transport === "native" ? `&pin=${encodeURIComponent(link.pin)}` : "";
+    return { ...link, url: `shop:///?appduct=${link.deepLinkPayload}${pin}` };
+  }
+
+  ready(selector: string): Promise<any> {
+    return this.request("sessions.wait", { selector, timeoutMs: 90_000 });
+  }
+
+  async call(name: string, args: object = {}): Promise<any> {
+    return (await this.request("tools.call", { name, args })).result;
+  }
+
+  async checkOut(): Promise<unknown> {
+    const waitFor = { name: "checkout_*" };
+    return (await this.request("tools.call", { name: "checkout", args: {}, waitFor })).event.data;
+  }
+
+  /** Calls one tool of `appduct mcp`. */
+  async mcp(name: string): Promise<any> {
+    const server = startChild(APPDUCT, ["mcp", "--state-dir", this.dir]);
+    const send = (message: object) => server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    const replies = () => server.stdout.split("\n").slice(0, -1);
+    const clientInfo = { name: "test", version: "1" };
+    send({ id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } });
+    await expect.poll(replies).toHaveLength(1);
+    send({ method: "notifications/initialized" });
+    send({ id: 2, method: "tools/call", params: { name, arguments: {} } });
+    await expect.poll(replies).toHaveLength(2);
+    server.stdin.end();
+    return JSON.parse(replies()[1]!).result.structuredContent;
+  }
+
+  private async run(): Promise<void> {
+    this.child = startChild(APPDUCT, ["daemon", "run", "--state-dir", this.dir]);
+    await expect.poll(() => this.request("daemon.status").catch(() => this.child.stderr)).toHaveProperty("pid");
+  }
+}

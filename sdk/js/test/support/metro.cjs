@@ -1,0 +1,33 @@
+// Usage: node metro.cjs PROJECT_DIR ENTRY OUT MODE, where MODE is development, production, opted-in or bare.
+const { join, resolve } = require("node:path");
+const { getDefaultConfig, mergeConfig } = require("@react-native/metro-config");
+const Metro = require("metro");
+
+const [projectRoot, entry, out, mode] = process.argv.slice(2);
+const modules = resolve(__dirname, "../../node_modules");
+const defaults = getDefaultConfig(projectRoot);
+const dev = mode === "development";
+process.env.NODE_ENV = dev ? "development" : "production";
+
+const config = mergeConfig(defaults, {
+  maxWorkers: 1,
+  reporter: { update() {} },
+  watchFolders: [projectRoot, modules, resolve(__dirname, "../../../../fixtures")],
+  cacheStores: ({ FileStore }) => [new FileStore({ root: join(modules, ".cache/metro") })],
+  fileMapCacheDirectory: join(out, ".."),
+  resolver: {
+    useWatchman: false,
+    nodeModulesPaths: [modules],
+    unstable_conditionNames: [
+      ...defaults.resolver.unstable_conditionNames,
+      ...(mode === "opted-in" ? ["appduct-live"] : []),
+    ],
+  },
+  // Bare Hermes has none of the native modules that React Native's start-up code needs.
+  serializer: mode === "bare" ? { getPolyfills: () => [], getModulesRunBeforeMainModule: () => [] } : {},
+});
+
+Metro.runBuild(config, { entry, bundleOut: out, platform: "android", dev, minify: !dev }).catch((error) => {
+  console.error(error);
+  process.exit(1);
+});
