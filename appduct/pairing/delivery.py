@@ -5,11 +5,10 @@ import os
 from typing import NamedTuple
 
 from appduct.pairing import android, ios
-from appduct.pairing.devices import Device, only_usable
+from appduct.pairing.devices import Device, choose
 from appduct.pairing.errors import BadArgument, undelivered
 from appduct.pairing.project import Project
 from appduct.protocol.errors import AppductError
-from appduct.protocol.text import quoted
 
 _KINDS = {
     "android": ("Android device", android.list_devices),
@@ -47,10 +46,13 @@ def to_target(
     target: str, device: str | None, app_id: str | None, relaunch: bool, project: Project
 ) -> Delivery:
     app_id = _app_id(target, app_id, project)
+    kind, list_devices = _KINDS[target]
     if target == "android":
         device = device or os.environ.get("ANDROID_SERIAL")
-    kind, list_devices = _KINDS[target]
-    return Delivery(Device(target, device) if device else only_usable(list_devices(), kind), app_id, relaunch)
+    elif device:
+        # xcrun knows a device by more names than it lists, and says itself when there is no such one.
+        return Delivery(Device(target, device), app_id, relaunch)
+    return Delivery(choose(list_devices(), kind, device), app_id, relaunch)
 
 
 def to_whatever_runs(device: str | None, app_id: str | None, project: Project) -> Delivery:
@@ -62,20 +64,11 @@ def to_whatever_runs(device: str | None, app_id: str | None, project: Project) -
             found += _KINDS[target][1]() if program else []
         except AppductError as failure:
             failures.append(failure.message)
-    kind = "booted simulator or Android device"
-    if device:
-        named = [each for each in found if device in (each.id, each.name)]
-        if not named:
-            listed = "; ".join(map(str, found)) or "none"
-            raise BadArgument(
-                "device", " ".join([f"no {kind} is {quoted(device)}. Found: {listed}.", *failures])
-            )
-        found = named
-    elif serial := os.environ.get("ANDROID_SERIAL"):
-        found = [each for each in found if each.target != "android" or each.id == serial]
     if failures and not found:
         raise undelivered(" ".join(failures))
-    chosen = only_usable(found, kind)
+    if not device and (serial := os.environ.get("ANDROID_SERIAL")):
+        found = [each for each in found if each.target != "android" or each.id == serial]
+    chosen = choose(found, "booted simulator or Android device", device)
     return Delivery(chosen, _app_id(chosen.target, app_id, project))
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from appduct.pairing.errors import BadArgument, undelivered
-from appduct.protocol.text import printable
+from appduct.protocol.text import printable, quoted
 
 
 class Device(NamedTuple):
@@ -18,11 +18,15 @@ class Device(NamedTuple):
         return printable(f"{self.id} ({remarks})" if remarks else self.id)
 
 
-def only_usable(devices: list[Device], kind: str) -> Device:
-    usable = [device for device in devices if not device.obstacle]
+def choose(devices: list[Device], kind: str, wanted: str | None) -> Device:
+    """The only usable device or, with `wanted`, the one that has this id or name."""
+    usable = [
+        each for each in devices if not each.obstacle and (not wanted or wanted in (each.id, each.name))
+    ]
     if len(usable) == 1:
         return usable[0]
     listed = "; ".join(map(str, devices))
     if usable:
         raise BadArgument("device", f"needed, since there is more than one {kind}: {listed}.")
-    raise undelivered(f"There is no usable {kind}" + (f", only {listed}." if devices else "."))
+    missing = f"There is no usable {kind}" + (f" {quoted(wanted)}" if wanted else "")
+    raise undelivered(f"{missing}. Found: {listed}." if devices else f"{missing}.")

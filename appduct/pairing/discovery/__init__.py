@@ -21,6 +21,9 @@ def discover_scheme(root: Path, also_tried: Iterable[str] = ()) -> tuple[str, st
     findings = list(expo.find(root))
     if not any(finding.schemes for finding in findings):
         findings += [*android.find(root), *ios.find(root)]
+    # A link has no host, so a filter that names one, as for a sign-in callback, is a last resort.
+    if not any(finding.schemes or finding.unresolved for finding in findings):
+        findings += android.find(root, with_host=True)
     declared = [finding for finding in findings if finding.schemes]
     if not declared:
         raise BadArgument("scheme", _nothing_found(root, findings, also_tried))

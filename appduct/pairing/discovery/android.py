@@ -12,39 +12,33 @@ _ANDROID = "{http://schemas.android.com/apk/res/android}"
 _SOURCE_SETS = ("main", "debug")
 
 
-def find(root: Path) -> Iterator[Finding]:
+def find(root: Path, *, with_host: bool = False) -> Iterator[Finding]:
+    """`with_host` takes the filters that name a host, in place of those that do not."""
     for module in root / "app", root / "android" / "app":
         scripts = [path for name in ("build.gradle.kts", "build.gradle") if (path := module / name).is_file()]
         gradle = read_code(scripts[0]) if scripts else ""
-        if scripts:
+        if scripts and not with_host:
             # Build variants that differ leave no way to tell which one is installed.
             yield finding(scripts[0], [" or ".join(_placeholder(gradle, "appductScheme"))])
-        yield from _in_manifests(module, gradle)
+        yield from _in_manifests(module, gradle, with_host)
 
 
 def _placeholder(gradle: str, name: str) -> list[str]:
-    """The literal values that a manifest placeholder is given, in Groovy or Kotlin."""
-    key = rf"""\b{re.escape(name)}(?:["']\s*,|["']?\s*\]?\s*(?::|=|to\b))"""
+    """The literal values that a manifest placeholder or a property is given, in Groovy or Kotlin."""
+    key = rf"""\b{re.escape(name)}(?:["']\s*,|["']?\s*\]?\s*(?::|=|to\b)|[ \t])"""
     literals = re.finditer(rf"""{key}\s*(["'])([^"'\n]*)\1([ \t]*[+.])?""", gradle)
     return list(dict.fromkeys(literal[2] + ("…" if literal[3] else "") for literal in literals))
 
 
-def _in_manifests(module: Path, gradle: str) -> Iterator[Finding]:
-    paths = [
-        path for name in _SOURCE_SETS if (path := module / "src" / name / "AndroidManifest.xml").is_file()
+def _in_manifests(module: Path, gradle: str, with_host: bool) -> list[Finding]:
+    found = [
+        finding(path, [_resolve(value, module, gradle) for value in _view_schemes(path, with_host)])
+        for source_set in _SOURCE_SETS
+        if (path := module / "src" / source_set / "AndroidManifest.xml").is_file()
     ]
-    # A link has no host, so a filter that names one, as for a sign-in callback, is a last resort.
-    for with_host in False, True:
-        found = [
-            finding(path, [_resolve(value, module, gradle) for value in _view_schemes(path, with_host)])
-            for path in paths
-        ]
-        if declared := [each for each in found if each.schemes]:
-            yield declared[0]._replace(schemes=[scheme for each in declared for scheme in each.schemes])
-            return
-        if any(each.unresolved for each in found):
-            yield from found
-            return
+    declared = [each for each in found if each.schemes]
+    merged = [scheme for each in declared for scheme in each.schemes]
+    return [declared[0]._replace(schemes=merged)] if declared else found
 
 
 def _view_schemes(manifest: Path, with_host: bool) -> Iterator[str]:

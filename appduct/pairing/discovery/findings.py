@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import ParseError
-from xml.parsers.expat import ExpatError
 
 from appduct.pairing.errors import bad_file
 from appduct.pairing.names import scheme_problem
@@ -52,7 +50,8 @@ def read_code(path: Path) -> str:
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, LookupError, RecursionError, ParseError, ExpatError) as error:
+    # The parsers keep to no one type: plistlib raises AttributeError for a bad date.
+    except Exception as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise bad_file(
             path, f"cannot be read for its URL scheme: {cause}. Fix it, or run `appduct init --scheme NAME`."

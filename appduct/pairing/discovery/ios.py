@@ -39,7 +39,7 @@ def _children(path: Path) -> list[Path]:
 
 def _url_schemes(path: Path) -> Iterator[str]:
     with reading(path):
-        data = path.read_bytes()
+        data = path.read_bytes().lstrip()
         plist = plistlib.loads(
             data, fmt=plistlib.FMT_BINARY if data.startswith(b"bplist") else plistlib.FMT_XML
         )

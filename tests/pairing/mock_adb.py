@@ -1,0 +1,83 @@
+"""An adb server with made-up devices, for the real adb client to talk to."""
+
+import re
+import socketserver
+import struct
+import subprocess
+import threading
+
+STARTED = "Starting: Intent { act=android.intent.action.VIEW }\n"
+_STDOUT, _STDERR, _EXIT = 1, 2, 3
+
+
+class MockAdb(socketserver.ThreadingTCPServer):
+    def __init__(self, adb):
+        super().__init__(("127.0.0.1", 0), _Client)
+        # Given an address and not "localhost", the client takes the server for remote, and starts none.
+        self.socket_spec = f"tcp:127.0.0.1:{self.server_address[1]}"
+        self.version = int(re.search(rb"1\.0\.(\d+)", subprocess.check_output([adb, "version"]))[1])
+        self.program = adb
+        self.devices = {"emulator-5554": "device"}
+        self.reverse_failure = None
+        # What `am` prints on stdout and stderr, and its exit status.
+        self.am = STARTED, "", 0
+        # (serial, "reverse", rule) and (serial, "am", *arguments), in order.
+        self.seen = []
+        threading.Thread(target=self.serve_forever, args=[0.01]).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def link(self):
+        return self.seen[-1][self.seen[-1].index("-d") + 1]
+
+
+class _Client(socketserver.StreamRequestHandler):
+    def handle(self):
+        serial = None
+        while length := self.rfile.read(4):
+            request = self.rfile.read(int(length, 16)).decode()
+            if chosen := re.fullmatch(r"host:(tport:serial|transport):(.*)", request):
+                serial = chosen[2]
+                self.wfile.write(b"OKAY" + (bytes(8) if chosen[1] == "tport:serial" else b""))
+            else:
+                self.wfile.write(self._answer(request, serial))
+                return
+
+    def _answer(self, request, serial):
+        mock = self.server
+        if request == "host:version":
+            return _counted("OKAY", f"{mock.version:04x}")
+        if request == "host:devices":
+            return _counted("OKAY", "".join(f"{name}\t{state}\n" for name, state in mock.devices.items()))
+        if request.endswith(":features"):
+            return _counted("OKAY", "shell_v2")
+        if ":wait-for-" in request:
+            return b"OKAYOKAY"
+        if request.startswith("reverse:forward:"):
+            mock.seen.append((serial, "reverse", request.removeprefix("reverse:forward:")))
+            return b"OKAY" + (_counted("FAIL", mock.reverse_failure) if mock.reverse_failure else b"OKAY")
+        if request.startswith("shell,v2"):
+            mock.seen.append((serial, "am", *_arguments_of_am(request.partition(":")[2])))
+            stdout, stderr, status = mock.am
+            packets = (_STDOUT, stdout.encode()), (_STDERR, stderr.encode()), (_EXIT, bytes([status]))
+            return b"OKAY" + b"".join(struct.pack("<BI", kind, len(data)) + data for kind, data in packets)
+        return _counted("FAIL", f"unknown request {request}")
+
+    def finish(self):
+        # Closing with the client's end of input unread would reset the connection under its answer.
+        self.connection.shutdown(1)
+        self.rfile.read()
+        super().finish()
+
+
+def _counted(status, text):
+    return f"{status}{len(text.encode()):04x}{text}".encode()
+
+
+def _arguments_of_am(command):
+    """A real shell reads the command, as the device's would."""
+    script = r'am() { printf "%s\n" "$@"; }; ' + command
+    return subprocess.run(["/bin/sh", "-c", script], capture_output=True, text=True).stdout.splitlines()

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from tests.cli.running import appduct
+from tests.pairing.checks import write
+
+CONFIG = ".appduct/config.json"
+
+
+def init(*words, **options):
+    return appduct("init", "--json", *words, **options)
+
+
+def test_init_saves_the_scheme_that_it_finds_and_starts_no_daemon(project, state_dir):
+    write(project, {"app.json": {"expo": {"scheme": "shop"}}})
+    data = init("--android-app-id", "com.example.shop", umask=0o022).data
+    assert "appduct sessions link" in " ".join(data.pop("nextSteps"))
+    saved = {"scheme": "shop", "appId": {"android": "com.example.shop"}}
+    assert data == saved | {
+        "path": str(project / CONFIG),
+        "source": "app.json",
+        "created": True,
+        "changed": True,
+        "mcpServerEntry": {"command": "appduct", "args": ["mcp", "--scheme", "shop"]},
+    }
+    assert json.loads((project / CONFIG).read_text()) == saved
+    assert (project / CONFIG).stat().st_mode & 0o777 == 0o644
+    assert not (state_dir / "daemon.sock").exists()
+
+
+def test_repeating_it_leaves_the_file_as_it_was_saved(project):
+    saved = b'\xef\xbb\xbf{"scheme":\r\n"shop"}'
+    write(project, {CONFIG: saved, "app.json": {"expo": {"scheme": "other"}}})
+    for words in [], ["--scheme", "shop"], ["--force"]:
+        data = init(*words).data
+        assert (data["scheme"], data["created"], data["changed"]) == ("shop", False, False)
+    assert (project / CONFIG).read_bytes() == saved
+
+
+def test_adding_a_value_is_free_and_replacing_one_needs_force(project):
+    write(project, {CONFIG: {"scheme": "shop", "appId": {"ios": "a.b"}}})
+    assert init("--android-app-id", "c.d").data["changed"]
+    refused = init("--ios-app-id", "e.f", "--transport", "web")
+    assert refused.code == 64 and refused.error["message"].startswith("--ios-app-id: ")
+    assert "already has a.b. Add --force" in refused.error["message"]
+    assert json.loads((project / CONFIG).read_text()) == {
+        "scheme": "shop",
+        "appId": {"ios": "a.b", "android": "c.d"},
+    }
+    assert init("--ios-app-id", "e.f", "--force").data["appId"] == {"ios": "e.f", "android": "c.d"}
+
+
+@pytest.mark.parametrize("words", [[], ["--scheme", "a b"], ["--scheme", "shop", "--ios-app-id", ""]])
+def test_a_failure_writes_nothing(project, words):
+    assert init(*words).code == 64
+    assert list(project.iterdir()) == []
+
+
+def test_a_broken_config_is_never_overwritten(project):
+    write(project, {CONFIG: '{"scheme": "shop",}'})
+    assert init("--scheme", "other", "--force").code == 65
+    assert (project / CONFIG).read_text() == '{"scheme": "shop",}'
+
+
+def test_it_never_writes_into_a_state_directory(project):
+    in_home = init("--scheme", "shop", cwd=project.parent)
+    named = init("--scheme", "shop", "--state-dir", ".appduct")
+    assert all("state directory" in outcome.error["message"] for outcome in (in_home, named))
+    assert list(project.parent.rglob("*")) == [project]
+
+
+def test_a_place_that_cannot_be_written(project):
+    (project / ".appduct").touch()
+    outcome = init("--scheme", "shop")
+    assert outcome.code == 65 and str(project / CONFIG) in outcome.error["message"]
+
+
+def test_what_it_saves_is_all_that_a_link_needs(daemon, adb, project):
+    shown = appduct("init", "--scheme", "shop", "--android-app-id", "a.b", "--transport", "web").out
+    assert shown.startswith(f"Created {project / CONFIG}\n  scheme: shop (from --scheme)\n")
+    (project / "src").mkdir()
+    data = appduct("sessions", "link", "--open", "android", "--json", cwd=project / "src").data
+    assert (adb.link, adb.seen[-1][-1]) == (data["deepLink"], "a.b")
+    assert data["endpoint"]["port"] == daemon.call("daemon.status")["webPort"]
