@@ -10,13 +10,15 @@ _IN_DEX = (
 )
 _IN_APPLE_BINARIES = (b"appduct-swift-live-core", b"AppductCoreMarker", b"RCTNativeAppduct")
 
-LONGEST = max(map(len, _ANYWHERE + _IN_DEX + _IN_APPLE_BINARIES))
+ALL = _ANYWHERE + _IN_DEX + _IN_APPLE_BINARIES
+LONGEST = max(map(len, ALL))
 # Every marker holds this, so one search rules out most of a file.
 COMMON = b"ppduct"
 
 
-def markers_for(name: str) -> tuple[bytes, ...]:
-    """A script may name a native class, to look for it, in a build that lacks the class."""
-    if name.endswith(SCRIPT_SUFFIXES):
-        return _ANYWHERE
-    return _ANYWHERE + (_IN_DEX if name.endswith(".dex") else _IN_APPLE_BINARIES)
+def markers_for(name: str, head: bytes) -> tuple[bytes, ...]:
+    """Those that count in a file with this name, which starts with `head`."""
+    if name.endswith(".dex") or head.startswith(b"dex\n"):
+        return _ANYWHERE + _IN_DEX
+    # A script may name a native class, to look for it, in a build that lacks the class.
+    return _ANYWHERE if name.endswith(SCRIPT_SUFFIXES) else _ANYWHERE + _IN_APPLE_BINARIES

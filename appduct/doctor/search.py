@@ -68,7 +68,6 @@ class Search:
                 self._in_stream(expanded, f"{name}!/{inner}", depth + 1)
 
     def _in_plain_file(self, stream: IO[bytes] | BufferedIOBase, name: str) -> None:
-        wanted = markers.markers_for(name)
         found: set[bytes] = set()
         head = tail = b""
         size = 0
@@ -78,7 +77,7 @@ class Search:
             # The end of the last read is kept, for a marker that lies across two.
             window = tail + chunk
             if markers.COMMON in window:
-                found.update(marker for marker in wanted if marker in window)
+                found.update(marker for marker in markers.ALL if marker in window)
             tail = window[-markers.LONGEST :]
         if macho.is_encrypted(head):
             raise NoVerdict(f"{name} was encrypted by the App Store. Inspect the build that was uploaded")
@@ -86,7 +85,8 @@ class Search:
             whole_size = max(int.from_bytes(head[_HERMES_LENGTH], "little"), _HERMES_LENGTH.stop)
             if size < whole_size:
                 raise NoVerdict(f"{name} is Hermes bytecode that was cut short")
-        self.signals += [Signal(marker.decode(), name) for marker in wanted if marker in found]
+        counted = markers.markers_for(name, head)
+        self.signals += [Signal(marker.decode(), name) for marker in counted if marker in found]
 
     def _chunks(self, stream: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
         while chunk := stream.read(READ_BYTES):

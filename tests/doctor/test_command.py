@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.cli.running import appduct
@@ -45,3 +47,12 @@ def test_an_unset_shell_variable_does_not_mean_the_current_directory(tmp_path):
 def test_a_file_name_cannot_steer_the_terminal(tmp_path):
     outcome = appduct("doctor", build(tmp_path, "site.zip", {"\x1b[2J\n.js": JS}))
     assert outcome.out.splitlines()[1:] == ["  appduct-js-live-core in \\u001b[2J\\n.js"]
+
+
+def test_the_commands_in_the_docs_run(tmp_path):
+    for name in "Shop.ipa", "dist":
+        build(tmp_path, name)
+    build(tmp_path, "shop.apk").rename(tmp_path / "app-release.apk")
+    page = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text("utf-8")
+    lines = [line.split()[1:] for line in page.splitlines() if line.startswith("appduct ")]
+    assert {appduct(*words, cwd=tmp_path).code for words in lines} == {0}

@@ -48,6 +48,7 @@ def test_a_clean_build_is_absent(tmp_path, name, platform, format):
         ("shop.apk", "classes.dex", dex, KOTLIN),
         ("shop.apk", "classes12.dex", dex, CALLSTACK),
         ("shop.apk", "classes2.dex", dex, INCUBATOR),
+        ("shop.apk", "assets/plugin.bin", dex, KOTLIN),
         ("shop.apk", "assets/index.android.bundle", hermes, JS),
         ("shop.apk", "lib/arm64-v8a/libapp.so", bytes, DART),
         ("shop.aab", "checkout/dex/classes.dex", dex, KOTLIN),
