@@ -17,6 +17,8 @@ def command(scheme: str | None) -> None:
     requests, replies = _take_standard_streams()
     # Importing mcp makes a great many objects that all stay, so collecting among them only costs time.
     gc.disable()
+    # mcp's HTTP support loads uvicorn whenever it is installed, though stdio has no use for it.
+    sys.modules["uvicorn"] = None  # type: ignore[assignment]
     from appduct.mcp.stdio import serve
 
     gc.freeze()

@@ -28,13 +28,13 @@ class Kind:
 
 
 class Text(Kind):
-    allowed = "a string that is not empty"
-
-    def __init__(self, help: str | None = None) -> None:
+    def __init__(self, help: str | None = None, *, may_be_empty: bool = False) -> None:
         super().__init__({"type": "string"}, help)
+        self._may_be_empty = may_be_empty
+        self.allowed = "a string" if may_be_empty else "a string that is not empty"
 
     def accept(self, value: object) -> object:
-        return value if isinstance(value, str) and value else None
+        return value if isinstance(value, str) and (value or self._may_be_empty) else None
 
 
 class Choice(Kind):

@@ -66,7 +66,7 @@ LIST_TOOLS = Tool(
     Parameters(
         selector=_selector,
         group=Text("One of the result's `groups`."),
-        filter=Text("Text in a name or description."),
+        filter=Text("Text in a name or description.", may_be_empty=True),
         limit=_limit,
         offset=_offset,
     ),

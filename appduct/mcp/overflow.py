@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 from appduct.control.rawjson import encode_object
+from appduct.protocol.jsontext import compact
 from appduct.state.directory import open_private
 
 PREVIEW_BYTES = 4096
@@ -20,7 +21,7 @@ class Overflow:
 
     def fit(self, encoded: bytes, max_bytes: int, label: str = "result") -> bytes:
         """The JSON itself or, over `max_bytes`, an object with its size, its start and its file's path."""
-        if len(encoded) <= max_bytes:
+        if len(encoded) <= max_bytes or len(encoded := compact(encoded)) <= max_bytes:
             return encoded
         try:
             path = self._save(encoded, label)

@@ -80,14 +80,20 @@ class Reader(_Stream):
         return self
 
     async def __anext__(self) -> SessionMessage:
-        while not self._messages:
-            if self._has_ended:
-                raise StopAsyncIteration
-            self._arrival = self._loop.create_future()
-            await self._arrival
+        if await self.peek() is None:
+            raise StopAsyncIteration
         return self._messages.popleft()
 
     receive = __anext__
+
+    async def peek(self) -> types.JSONRPCMessage | None:
+        """The next message, which stays unread. None once the input has ended."""
+        while not self._messages:
+            if self._has_ended:
+                return None
+            self._arrival = self._loop.create_future()
+            await self._arrival
+        return self._messages[0].message
 
     def end(self) -> None:
         self._has_ended = True

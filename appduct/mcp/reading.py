@@ -39,14 +39,15 @@ class Reading:
 
     async def list_events(self, request: Request) -> ToolResult:
         session, reply = await self.registry("events.list", request.arguments)
-        page = members(reply)
-        is_exact = "*" not in request.arguments.get("name", "*")
-        events = [_listed_event(event, is_exact) for event in elements(page["events"])]
+        page = decode(reply)
+        listed = [_listed_event(event) for event in page["events"]]
+        events: object = listed
+        if listed and "*" not in request.arguments.get("name", "*"):
+            (declared,) = elements(members(reply)["events"])
+            schema = members(declared).get("payload_schema")
+            events = _array([encode_object({**listed[0], "payload_schema": schema})])
         return _object(
-            session=session["alias"],
-            total=page["total"],
-            limit=request.arguments["limit"],
-            events=_array(events),
+            session=session["alias"], total=page["total"], limit=request.arguments["limit"], events=events
         )
 
     async def events(self, request: Request) -> ToolResult:
@@ -84,11 +85,8 @@ def _listed_tool(tool: dict[str, Any]) -> dict[str, object]:
     }
 
 
-def _listed_event(encoded: bytes, with_schema: bool) -> bytes:
-    event = decode(encoded)
-    listed = {"name": event["name"], "signature": event_signature(event), "description": event["description"]}
-    schema = members(encoded).get("payload_schema") if with_schema else None
-    return encode_object({**listed, "payload_schema": schema})
+def _listed_event(event: dict[str, Any]) -> dict[str, object]:
+    return {"name": event["name"], "signature": event_signature(event), "description": event["description"]}
 
 
 def _array(encoded: list[bytes]) -> bytes:

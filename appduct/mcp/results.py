@@ -6,12 +6,15 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from appduct.protocol.jsontext import compact
+
 ToolResult = dict[str, Any]
 
 # The parser under the Python MCP client stops at 200 levels, of which a reply's envelope takes some.
 # Parsing inside these brackets admits fewer than 150.
 _SPARE_LEVELS = 51
-_OPEN, _CLOSE = b"[" * _SPARE_LEVELS, b"]" * _SPARE_LEVELS
+# Each level takes two bytes, so shorter text needs no such test.
+_SHALLOW_BYTES = 300
 
 # A double holds any 15 digits with a two-digit exponent, so other numbers are found by their outline.
 _OUTLINE = bytes.maketrans(b"123456789.E+", b"0000000000e-")
@@ -21,6 +24,7 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 def json_result(encoded: bytes, *notes: str) -> ToolResult:
     """The JSON as text, and as `structuredContent` too when every client would read the same from it."""
+    encoded = compact(encoded)
     result = text_result(encoded.decode(), *notes)
     if encoded.startswith(b"{") and (structured := _structured(encoded)) is not None:
         result["structuredContent"] = structured
@@ -44,14 +48,15 @@ def gap_notes(reply: dict[str, bytes]) -> list[str]:
 
 
 def _structured(encoded: bytes) -> object:
+    spare = _SPARE_LEVELS if len(encoded) >= _SHALLOW_BYTES else 0
     try:
-        value = from_json(b"".join((_OPEN, encoded, _CLOSE)))
+        value = from_json(b"".join((b"[" * spare, encoded, b"]" * spare)))
         outline = encoded.translate(_OUTLINE)
         if any(map(outline.__contains__, _LONG_NUMBERS)):
             loads(encoded, parse_int=_check_integer, parse_float=_check_fraction)
     except (ValueError, ArithmeticError):
         return None
-    for _ in range(_SPARE_LEVELS):
+    for _ in range(spare):
         (value,) = value
     return value
 

@@ -6,9 +6,13 @@ import selectors
 import signal
 from contextlib import suppress
 
+from mcp import MCPError, types
+from mcp.server import CallNext, HandlerResult
+from mcp.server.runner import serve_loop
+
 from appduct.control.locator import Locator
 from appduct.mcp.pipes import Reader, Writer
-from appduct.mcp.server import build_server
+from appduct.mcp.server import Context, build_server
 
 _LAST_WRITE_SECONDS = 2
 
@@ -31,6 +35,21 @@ async def _serve(requests: int, replies: int, locator: Locator, scheme: str | No
     for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(stop, reader.end)
     server = build_server(locator, scheme)
-    await server.run(reader, writer, server.create_initialization_options())
+    match await reader.peek():
+        case types.JSONRPCRequest(method="initialize"):
+            # `Server.run` would come to this same loop, but relay every message to it through a queue.
+            server.middleware.append(_refuse_other_generation)
+            async with server.lifespan(server):
+                await serve_loop(server, reader, writer, lifespan_state=None)
+        case _:
+            await server.run(reader, writer, server.create_initialization_options())
     with suppress(TimeoutError):
         await asyncio.wait_for(writer.drained.wait(), _LAST_WRITE_SECONDS)
+
+
+async def _refuse_other_generation(ctx: Context, call_next: CallNext) -> HandlerResult:
+    if ctx.meta and types.PROTOCOL_VERSION_META_KEY in ctx.meta and ctx.method != "initialize":
+        raise MCPError(
+            types.INVALID_REQUEST, "This connection began with a handshake, and keeps to its version."
+        )
+    return await call_next(ctx)

@@ -43,11 +43,10 @@ def app(daemon, raw_app):
 
 
 class HttpServer:
-    def __init__(self, state_dir, *flags):
+    def __init__(self, state_dir, command):
         self.log = state_dir / "mcp.log"
-        self.log.unlink(missing_ok=True)
-        command = [BIN / "twistd", "-n", "--pidfile=", "--logfile", self.log, "appduct-mcp", "--port", "0"]
-        self.process = subprocess.Popen([*command, "--state-dir", state_dir, *flags])
+        with open(self.log, "wb") as log:
+            self.process = subprocess.Popen([BIN / command[0], *command[1:]], stdout=log)
         self._token_file = state_dir / "mcp-token"
 
     def wait_until_ready(self):
@@ -60,7 +59,7 @@ class HttpServer:
 
     def _announced_url(self):
         assert self.process.poll() is None, "the server exited"
-        found = self.log.exists() and re.search(r"http://\S+/mcp", self.log.read_text())
+        found = re.search(r"http://\S+/mcp", self.log.read_text())
         return found and found[0]
 
 
@@ -68,8 +67,8 @@ class HttpServer:
 def start_http(state_dir):
     servers = []
 
-    def start(*flags):
-        servers.append(HttpServer(state_dir, *flags))
+    def start(command=("twistd", "-n", "--pidfile=", "appduct-mcp", "--port", "0", "--state-dir", state_dir)):
+        servers.append(HttpServer(state_dir, command))
         return servers[-1].wait_until_ready()
 
     yield start

@@ -31,6 +31,20 @@ def details(result):
     return json.loads(line.removeprefix("Details: "))
 
 
+def http_call(name, arguments=None):
+    """The options of a POST that calls a tool."""
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": MODERN,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"name": name, "arguments": arguments or {}, "_meta": meta}
+    headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": MODERN}
+    return {
+        "json": {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
+        "headers": headers | {"Mcp-Method": "tools/call", "Mcp-Name": name},
+    }
+
+
 class Host:
     def __init__(self, *flags, version=HANDSHAKE, capabilities=None, **popen_options):
         self.version, self.capabilities = version, capabilities or {}

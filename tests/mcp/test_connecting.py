@@ -1,27 +1,5 @@
-import json
-import sys
-
-import pytest
-
 from tests.mcp.host import failure, value
-
-FAKE_XCRUN = """#!{python}
-import json, sys
-with open({log!r}, "a") as log:
-    print(json.dumps(sys.argv[1:]), file=log)
-if "list" in sys.argv:
-    booted = dict(udid="SIM-1", name="iPhone 17", state="Booted", isAvailable=True)
-    print(json.dumps(dict(devices={{"com.apple.CoreSimulator.SimRuntime.iOS-26-0": [booted]}})))
-"""
-
-
-@pytest.fixture
-def xcrun_calls(tmp_path):
-    """Installs an xcrun that has one booted simulator, and reads back its arguments."""
-    program, log = tmp_path / "bin" / "xcrun", tmp_path / "xcrun.log"
-    program.write_text(FAKE_XCRUN.format(python=sys.executable, log=str(log)))
-    program.chmod(0o755)
-    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+from tests.pairing.fake_xcrun import FakeXcrun
 
 
 def test_with_no_device_it_falls_back_to_a_qr_code(daemon, start_host):
@@ -32,12 +10,13 @@ def test_with_no_device_it_falls_back_to_a_qr_code(daemon, start_host):
     assert "█" in link["qr"]
 
 
-def test_the_only_simulator_gets_the_link_and_a_timeout_mentions_its_prompt(daemon, start_host, xcrun_calls):
+def test_the_only_simulator_gets_the_link_and_a_timeout_mentions_its_prompt(daemon, start_host, tmp_path):
+    xcrun = FakeXcrun(tmp_path / "bin")
     host = start_host("--scheme", "shop")
     link = value(host.use("connect"))
     assert link.keys() == {"sessionId", "deepLink", "expiresAt", "delivered", "target"}
     assert (link["delivered"], link["target"]) == (True, "ios-sim")
-    assert xcrun_calls()[-1] == ["simctl", "openurl", "SIM-1", link["deepLink"]]
+    assert xcrun.actions == [["simctl", "openurl", "SIM-1", link["deepLink"]]]
     late = failure(host.use("wait_for_session", sessionId=link["sessionId"], timeoutMs=1))
     assert late.startswith("tool_timeout: ")
     assert '"Open in"' in late

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.mcp.host import MODERN, value
+from tests.mcp.host import http_call, value
 from tests.support.daemon import BIN, PATIENCE_SECONDS
 from tests.support.raw_app import tool
 
@@ -17,20 +17,6 @@ from tests.support.raw_app import tool
 def web():
     with httpx2.Client(timeout=PATIENCE_SECONDS, trust_env=False) as client:
         yield client
-
-
-def call(name, arguments=None, **meta):
-    """The options of a POST that calls a tool."""
-    meta |= {
-        "io.modelcontextprotocol/protocolVersion": MODERN,
-        "io.modelcontextprotocol/clientCapabilities": {},
-    }
-    params = {"name": name, "arguments": arguments or {}, "_meta": meta}
-    headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": MODERN}
-    return {
-        "json": {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
-        "headers": headers | {"Mcp-Method": "tools/call", "Mcp-Name": name},
-    }
 
 
 def failed_start(*flags):
@@ -45,7 +31,7 @@ def test_a_request_needs_the_token_and_a_loopback_host_and_origin(daemon, start_
     server = start_http()
 
     def status(**headers):
-        request = call("appduct_list_tools")
+        request = http_call("appduct_list_tools")
         return web.post(server.url, json=request["json"], headers=request["headers"] | headers).status_code
 
     assert status(**server.headers) == 200
@@ -73,7 +59,7 @@ def test_a_token_as_an_editor_saves_it(daemon, start_http, state_dir, web):
     (state_dir / "mcp-token").touch(0o600)
     (state_dir / "mcp-token").write_bytes(b"\xef\xbb\xbf" + b"t" * 40 + b"\r\n")
     web.headers["Authorization"] = "Bearer " + "t" * 40
-    assert web.post(start_http().url, **call("appduct_list_tools")).status_code == 200
+    assert web.post(start_http().url, **http_call("appduct_list_tools")).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -98,7 +84,7 @@ def test_a_stop_cuts_off_an_open_request_and_removes_the_result_files(daemon, ra
     web.headers.update(server.headers)
 
     def start_call(pool):
-        request = call("appduct_call_tool", {"name": "run", "resultMaxBytes": 1})
+        request = http_call("appduct_call_tool", {"name": "run", "resultMaxBytes": 1})
         return pool.submit(web.post, server.url, **request)
 
     with ThreadPoolExecutor() as pool:

@@ -61,6 +61,11 @@ def test_the_limit_itself_fits(overflow):
     assert json.loads(overflow.fit(b'"abc"', 4))["truncated"] is True
 
 
+def test_whitespace_costs_no_context(overflow):
+    assert overflow.fit(b'[ 1.10,\n "a b" ]', 12) == b'[1.10,"a b"]'
+    assert json_result(b'[ 1.10,\n "a b" ]')["content"][0]["text"] == '[1.10,"a b"]'
+
+
 def test_a_preview_splits_no_character(overflow):
     encoded = ('"' + "é" * 5000 + '"').encode()
     assert json.loads(overflow.fit(encoded, 8000))["resultPreview"] == '"' + "é" * 2047
