@@ -8,7 +8,7 @@ from appduct.protocol.jsontext import compact, one_line
 # A quote inside a string is escaped, so this cannot occur before the payload itself.
 _PAYLOAD = b',"payload":'
 _SESSION_PART = b'{"kind":"app_event","sessionId":"%b","alias":"%b",'
-_EVENT_PART = b'"ts":%d,"seq":%d,"data":{"name":%b,"ts":%b%b%b}}'
+_EVENT_PART = b'"ts":%d,"seq":%d,"data":{"name":%b,"ts":%b'
 
 
 def event_template(session_id: str, alias: str) -> bytes:
@@ -17,9 +17,9 @@ def event_template(session_id: str, alias: str) -> bytes:
 
 
 def encode_event(template: bytes, frame: Event, now: float, seq: int) -> bytes:
-    # msgspec would leave up to half as much again allocated behind each retained event.
-    key = _PAYLOAD if frame.payload else b""
-    return one_line(template % (now * 1000, seq, encode(frame.name), encode(frame.ts), key, frame.payload))
+    head = template % (now * 1000, seq, encode(frame.name), encode(frame.ts))
+    # `join` allocates the exact size. msgspec and `%` would leave slack behind each retained event.
+    return one_line(b"".join((head, _PAYLOAD if frame.payload else b"", frame.payload, b"}}")))
 
 
 def cap_payload(event: bytes, max_bytes: int) -> bytes:

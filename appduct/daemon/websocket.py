@@ -8,6 +8,7 @@ import txaio
 from autobahn.twisted.websocket import WebSocketServerFactory, WebSocketServerProtocol
 from twisted.internet.protocol import connectionDone
 from twisted.python.failure import Failure
+from websockets.speedups import apply_mask
 
 from appduct.daemon.pipe import Pipe
 from appduct.protocol.closes import Close
@@ -26,6 +27,8 @@ def make_factory(reactor: Any) -> WebSocketServerFactory:
         failByDrop=False,
         # One `bytes.decode` of the whole message does this faster.
         utf8validateIncoming=False,
+        # Autobahn's own unmasking costs a third of a small frame's time: see `onFrameData`.
+        applyMask=False,
         # The pre-claim timer covers the handshake.
         openHandshakeTimeout=0,
         # Autobahn rounds its timers down to a whole second, so its default of 1 can lose the close frame.
@@ -138,10 +141,19 @@ class TextSocket(WebSocketServerProtocol):
         if self._message_bytes > MAX_FRAME_BYTES:
             self.refuse(Close.MESSAGE_TOO_BIG)
 
-    def onMessageFrameData(self, payload: bytes) -> None:
-        self._frame_bytes_left -= len(payload)
-        if payload and not self._is_deaf:
-            self._parts.append(payload)
+    def onFrameData(self, payload: bytes) -> None:
+        frame = self.current_frame
+        assert frame is not None
+        if mask := frame.mask:
+            if turn := (self.current_frame_masker.pointer() - len(payload)) % 4:
+                mask = mask[turn:] + mask[:turn]
+            payload = apply_mask(payload, mask)
+        if frame.opcode > self.MESSAGE_TYPE_BINARY:
+            super().onFrameData(payload)
+        elif payload:
+            self._frame_bytes_left -= len(payload)
+            if not self._is_deaf:
+                self._parts.append(payload)
 
     def onMessageFrameEnd(self) -> None:
         pass
