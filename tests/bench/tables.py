@@ -1,0 +1,95 @@
+"""Runs the two sets of benchmarks, and gives the lines of their Markdown tables."""
+
+import time
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from tests.bench.features import CASES, INTERFACES
+from tests.bench.scaling import SETTINGS
+from tests.bench.stage import Stage
+from tests.bench.timing import HAS_CPU_CLOCKS, Effort, cpu_of, cpu_of_all, medians
+
+GROWTH = 10
+_TINY_SHARE = 100
+
+
+class Plan(NamedTuple):
+    seed: int
+    features: set[str]
+    interfaces: list[str]
+    effort: Effort
+    by_cpu: bool
+    is_tiny: bool
+
+
+def feature_table(plan):
+    cases = [case for case in CASES if case.feature in plan.features]
+    columns = [name for name in plan.interfaces if any(name in case.interfaces for case in cases)]
+    unit = "CPU time of all the processes (but elapsed time for a restart)" if plan.by_cpu else "elapsed time"
+    yield f"Median {unit} in ms, at the size given → at {GROWTH} times that, and the growth."
+    yield "A row is about 110 bytes of JSON.\n"
+    yield from _header("Feature", *(INTERFACES[name] for name in columns))
+    with Stage() as stage:
+        for case in cases:
+            if set(case.interfaces) & set(columns):
+                cells = [
+                    _cell(plan, stage, case, name) if name in case.interfaces else "" for name in columns
+                ]
+                yield _row(case.label.format(_usual_size(plan, case)), *cells)
+
+
+def scaling_table(plan):
+    unit = "CPU time of the daemon" if HAS_CPU_CLOCKS else "elapsed time"
+    yield f"Median {unit} in ms, for the same job by RPC in a small and in a large setting.\n"
+    yield from _header("Setting", "Job", "Small", "Large", "Ratio")
+    for setting in SETTINGS:
+        if plan.features & set(setting.features):
+            yield from _setting_rows(plan, setting)
+
+
+def _usual_size(plan, case):
+    return 1 if plan.is_tiny else case.size
+
+
+def _cell(plan, stage, case, interface):
+    # A restarted daemon may be no child of this process, so its CPU time cannot be counted.
+    by_cpu = plan.by_cpu and case.feature != "restart"
+    clock = partial(cpu_of_all, stage.processes) if by_cpu else time.perf_counter
+    size = _usual_size(plan, case)
+    with stage.scene():
+        trials = [case.build(stage, interface, Random(plan.seed), each) for each in (size, size * GROWTH)]
+        usual, grown = medians([(clock, trial) for trial in trials], plan.effort)
+    return f"{_ms(usual)} → {_ms(grown)} (×{grown / usual:.1f})"
+
+
+def _setting_rows(plan, setting):
+    sizes = setting.small, max(setting.small, setting.large // _TINY_SHARE) if plan.is_tiny else setting.large
+    configs = [{"eventBufferSize": size} if setting.holds_events else {} for size in sizes]
+    label = setting.label.format("{:,} → {:,}".format(*sizes))
+    with Stage(**configs[0]) as small, Stage(**configs[1]) as large:
+        stages = small, large
+        jobs = [
+            setting.build(stage, Random(plan.seed), size) for stage, size in zip(stages, sizes, strict=True)
+        ]
+        clocks = [
+            partial(cpu_of, each.daemon.process) if HAS_CPU_CLOCKS else time.perf_counter for each in stages
+        ]
+        for feature, job in jobs[0]:
+            if feature in plan.features:
+                trials = [each[feature, job] for each in jobs]
+                before, after = medians(list(zip(clocks, trials, strict=True)), plan.effort)
+                yield _row(label, job, _ms(before), _ms(after), f"×{after / before:.1f}")
+                label = ""
+
+
+def _ms(seconds):
+    return f"{float(f'{seconds * 1000:.2g}'):,g}"
+
+
+def _header(*titles):
+    return _row(*titles), _row(*["---"] * len(titles))
+
+
+def _row(*cells):
+    return f"| {' | '.join(cells)} |"
