@@ -1,25 +1,38 @@
 """An app's event in the one form in which it is retained and served: encoded, with its payload last."""
 
-from msgspec.json import encode
+from msgspec import Raw, Struct
+from msgspec.json import Encoder, encode
 
 from appduct.protocol.frames import Event
 from appduct.protocol.jsontext import compact, one_line
 
 # A quote inside a string is escaped, so this cannot occur before the payload itself.
 _PAYLOAD = b',"payload":'
-_SESSION_PART = b'{"kind":"app_event","sessionId":"%b","alias":"%b",'
-_EVENT_PART = b'"ts":%d,"seq":%d,"data":{"name":%b,"ts":%b'
 
 
-def event_template(session_id: str, alias: str) -> bytes:
-    """Ids and aliases hold nothing that JSON, or `%`, would treat specially."""
-    return _SESSION_PART % (session_id.encode(), alias.encode()) + _EVENT_PART
+class _Data(Struct, omit_defaults=True, gc=False):
+    name: str
+    ts: float
+    payload: Raw | None = None
 
 
-def encode_event(template: bytes, frame: Event, now: float, seq: int) -> bytes:
-    head = template % (now * 1000, seq, encode(frame.name), encode(frame.ts))
-    # `join` allocates the exact size. msgspec and `%` would leave slack behind each retained event.
-    return one_line(b"".join((head, _PAYLOAD if frame.payload else b"", frame.payload, b"}}")))
+class _AppEvent(Struct, tag_field="kind", tag="app_event", rename="camel", gc=False):
+    session_id: str
+    alias: str
+    ts: int
+    seq: int
+    data: _Data
+
+
+# `encode` would leave up to half as much again allocated behind each retained event. A copy is exact.
+_scratch = bytearray()
+_encode_into = Encoder().encode_into
+
+
+def encode_event(frame: Event, alias: str, now: float, seq: int) -> bytes:
+    data = _Data(frame.name, frame.ts, frame.payload or None)
+    _encode_into(_AppEvent(frame.session_id, alias, int(now * 1000), seq, data), _scratch)
+    return one_line(bytes(_scratch))
 
 
 def cap_payload(event: bytes, max_bytes: int) -> bytes:

@@ -1,6 +1,6 @@
 """What an app says on one socket, from its claim or resume until that socket is lost."""
 
-from appduct.core.app_events import encode_event, event_template
+from appduct.core.app_events import encode_event
 from appduct.core.calls import call_in_flight
 from appduct.core.catalog import event_entry
 from appduct.core.ports import AppSocket, stop
@@ -28,7 +28,6 @@ class Attachment:
             self.session = sessions.claim(frame, socket, transport)
         else:
             self.session = sessions.resume(frame, socket, transport)
-        self._event_template = event_template(frame.session_id, self.session.identity.alias)
         self._sent_tools = self._sent_events = False
         self._await_registries()
 
@@ -58,7 +57,7 @@ class Attachment:
         if buffer.latest >= session.seq_ceiling:
             session.seq_ceiling = buffer.latest + _SEQ_STEP
             sessions.store.save(session)
-        event = encode_event(self._event_template, frame, sessions.clock.seconds(), buffer.latest + 1)
+        event = encode_event(frame, session.identity.alias, sessions.clock.seconds(), buffer.latest + 1)
         buffer.append(frame.name, event)
         self._stats.events_taken += 1
         sessions.feed.publish(frame.session_id, frame.name, buffer, event)

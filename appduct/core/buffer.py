@@ -3,12 +3,15 @@
 import heapq
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import chain, count, islice
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress, count
 from typing import NamedTuple
 
 from appduct.core.app_events import cap_payload
 from appduct.protocol.glob import Glob
+
+_MOST_SEARCHES = 8
 
 
 class Page(NamedTuple):
@@ -18,9 +21,17 @@ class Page(NamedTuple):
     remaining: int
 
 
-class EventBuffer:
-    __slots__ = ("_budget", "_capacity", "_capped", "_events", "_first", "_seqs", "latest", "oldest", "size")
+class _Search:
+    """The seqs above `after`, and up to `through`, whose names match a pattern."""
 
+    __slots__ = ("after", "seqs", "through")
+
+    def __init__(self, after: int) -> None:
+        self.after = self.through = after
+        self.seqs = array("q")
+
+
+class EventBuffer:
     def __init__(self, capacity: int, budget: "Budget", latest: int = 0) -> None:
         self._capacity, self._budget = capacity, budget
         self.latest = latest
@@ -29,35 +40,37 @@ class EventBuffer:
         self.size = 0
         # Evicted events leave blanks, which are swept in bulk. `_first` is the seq of the first slot.
         self._events: list[bytes] = []
+        self._names: list[str] = []
         self._first = self.oldest
-        # The seqs of each name, so that a filtered page need not look at the events that it skips.
-        self._seqs: dict[str, array[int]] = {}
+        self._shared_names: dict[str, str] = {}
+        # A reader that pages with one pattern has each event's name looked at once.
+        self._searches: dict[str, _Search] = {}
         self._capped: dict[int, tuple[int, bytes]] = {}
 
     def append(self, name: str, event: bytes) -> None:
         """Retains the event as `latest + 1`. Call `Budget.enforce` once it has been passed on."""
-        self.latest += 1
+        seq = self.latest = self.latest + 1
         self._events.append(event)
-        if name in self._seqs:
-            self._seqs[name].append(self.latest)
-        else:
-            self._seqs[name] = array("q", [self.latest])
-        self.size += len(event)
-        self._budget.grow(self, len(event))
-        if self.latest - self.oldest >= self._capacity:
+        self._names.append(self._shared_names.setdefault(name, name))
+        size, budget = len(event), self._budget
+        self.size += size
+        budget.used += size
+        budget.changed.add(self)
+        if seq - self.oldest >= self._capacity:
             self.evict_oldest()
 
     def evict_oldest(self) -> None:
-        slot = self.oldest - self._first
-        freed = len(self._events[slot])
-        self._events[slot] = b""
+        seq, events, budget = self.oldest, self._events, self._budget
+        slot = seq - self._first
+        size = len(events[slot])
+        events[slot] = b""
         if self._capped:
-            self._capped.pop(self.oldest, None)
-        self.oldest += 1
-        self.size -= freed
-        self._budget.used -= freed
-        self._budget.evicted += 1
-        if slot >= self.latest - self.oldest:
+            self._capped.pop(seq, None)
+        self.oldest = seq + 1
+        self.size -= size
+        budget.used -= size
+        budget.evicted += 1
+        if slot * 2 >= len(events) - 2:
             self._sweep()
 
     def clear(self) -> None:
@@ -84,50 +97,48 @@ class EventBuffer:
 
     def page(self, since: int, pattern: str, limit: int | None, max_bytes: int | None) -> Page:
         after = max(since, self.oldest - 1)
-        seqs: Sequence[int]
-        if pattern == "*":
-            matches = self.latest - after
-            seqs = range(after + 1, self.latest + 1)[:limit]
-        else:
-            starts = [(seqs, bisect_right(seqs, after)) for seqs in self._seqs_matching(pattern)]
-            matches = sum(len(seqs) - start for seqs, start in starts)
-            seqs = sorted(chain.from_iterable(seqs[at : limit and at + limit] for seqs, at in starts))[:limit]
-        remaining = matches - len(seqs)
+        matches = self._matches(pattern, after)
+        start = bisect_right(matches, after)
+        seqs = matches[start : limit and start + limit]
+        remaining = len(matches) - start - len(seqs)
         events = [self.event(seq, max_bytes) for seq in seqs]
         return Page(events, seqs[-1] if remaining else self.latest, self.dropped(since), remaining)
 
     def last_match(self, pattern: str) -> int | None:
-        seq = max((seqs[-1] for seqs in self._seqs_matching(pattern)), default=0)
-        return seq if seq >= self.oldest else None
+        matches = self._matches(pattern, self.oldest - 1)
+        return matches[-1] if matches and matches[-1] >= self.oldest else None
 
-    def counts_after(self, since: int) -> dict[str, int]:
-        after = max(since, self.oldest - 1)
-        return {
-            name: len(seqs) - bisect_right(seqs, after)
-            for name, seqs in self._seqs.items()
-            if seqs[-1] > after
-        }
+    def counts_after(self, since: int) -> Counter[str]:
+        return Counter(self._names[max(since + 1, self.oldest) - self._first :])
 
-    def retained(self) -> Iterator[tuple[str, bytes]]:
+    def retained(self) -> list[tuple[str, bytes]]:
         """Each event with its name, oldest first."""
-        names = {seq: name for name, seqs in self._seqs.items() for seq in seqs}
-        events = islice(self._events, self.oldest - self._first, None)
-        return ((names[seq], event) for seq, event in enumerate(events, self.oldest))
+        start = self.oldest - self._first
+        return list(zip(self._names[start:], self._events[start:], strict=True))
 
-    def _seqs_matching(self, pattern: str) -> list["array[int]"]:
-        glob = Glob(pattern)
-        if glob.is_exact:
-            return [self._seqs[pattern]] if pattern in self._seqs else []
-        return [seqs for name, seqs in self._seqs.items() if glob.matches(name)]
+    def _matches(self, pattern: str, after: int) -> Sequence[int]:
+        """In order, every matching seq above `after`, and perhaps some that are not above it."""
+        if pattern == "*":
+            return range(after + 1, self.latest + 1)
+        search = self._searches.pop(pattern, None)
+        if search is None or not search.after <= after <= search.through:
+            search = _Search(after)
+        if search.through < self.latest:
+            names = self._names[search.through + 1 - self._first :]
+            matching = set(filter(Glob(pattern).matches, set(names)))
+            search.seqs.extend(compress(count(search.through + 1), map(matching.__contains__, names)))
+            search.through = self.latest
+        if len(self._searches) >= _MOST_SEARCHES:
+            del self._searches[next(iter(self._searches))]
+        self._searches[pattern] = search
+        return search.seqs
 
     def _sweep(self) -> None:
-        del self._events[: self.oldest - self._first]
+        blanks = self.oldest - self._first
+        del self._events[:blanks], self._names[:blanks]
         self._first = self.oldest
-        self._seqs = {
-            name: seqs[bisect_right(seqs, self.oldest - 1) :]
-            for name, seqs in self._seqs.items()
-            if seqs[-1] >= self.oldest
-        }
+        self._shared_names.clear()
+        self._searches.clear()
 
 
 class Budget:
@@ -137,33 +148,30 @@ class Budget:
         self._max_bytes = max_bytes
         self.used = 0
         self.evicted = 0
-        self._grown: set[EventBuffer] = set()
+        # The buffers whose size may differ from their rank.
+        self.changed: set[EventBuffer] = set()
         # A heap, largest first, that is only brought up to date when the budget is passed.
         self._ranking: list[tuple[int, int, EventBuffer]] = []
         self._current_rank: dict[EventBuffer, int] = {}
         self._ranks = count()
 
-    def grow(self, buffer: EventBuffer, size: int) -> None:
-        self.used += size
-        self._grown.add(buffer)
-
     def release(self, buffer: EventBuffer) -> None:
         self.used -= buffer.size
-        self._grown.discard(buffer)
+        self.changed.discard(buffer)
         self._current_rank.pop(buffer, None)
 
     def enforce(self) -> None:
         while self.used > self._max_bytes:
             largest = self._largest()
             largest.evict_oldest()
-            self._grown.add(largest)
+            self.changed.add(largest)
 
     def _largest(self) -> EventBuffer:
         if len(self._ranking) > 2 * len(self._current_rank) + 16:
-            self._grown.update(self._current_rank)
+            self.changed.update(self._current_rank)
             self._ranking.clear()
-        while self._grown:
-            buffer = self._grown.pop()
+        while self.changed:
+            buffer = self.changed.pop()
             rank = self._current_rank[buffer] = next(self._ranks)
             heapq.heappush(self._ranking, (-buffer.size, rank, buffer))
         while True:

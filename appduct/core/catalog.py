@@ -1,7 +1,7 @@
 """Tools and declared events as callers see them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
 from msgspec.json import encode
@@ -16,7 +16,6 @@ from appduct.protocol.text import quoted
 
 class Tool(Entry):
     folded_description: str
-    group: str | None
     timeout_ms: int | None
     policy: Decision
 
@@ -26,18 +25,18 @@ def tool_entry(tool: ToolDescriptor, policy: Decision) -> Tool:
     added = (b"" if tool.group else b',"group":null') + b',"policy":"%b"}' % policy.encode()
     timeout_ms = int(tool.timeout_ms) if tool.timeout_ms else None
     folded = tool.description.casefold()
-    return Tool(tool.name, encoded[:-1] + added, len(encoded), folded, tool.group or None, timeout_ms, policy)
+    return Tool(tool.name, encoded[:-1] + added, len(encoded), tool.group or None, folded, timeout_ms, policy)
 
 
 def event_entry(event: EventDescriptor) -> Entry:
     encoded = encode(event)
-    return Entry(event.name, encoded, len(encoded))
+    return Entry(event.name, encoded, len(encoded), None)
 
 
 def list_tools(tools: Registry[Tool], query: ListTools) -> bytes:
     group, text = query.group or None, query.filter.casefold()
     found = tools.remember((group, text), lambda: _matching_tools(tools.ordered, group, text))
-    groups = tools.remember("groups", lambda: _group_totals(tools.ordered))
+    groups = tools.remember("groups", lambda: _group_totals(tools.group_sizes))
     return b'{"tools":[%b],"total":%d,"groups":%b}' % (_page(found, query), len(found), groups)
 
 
@@ -46,13 +45,13 @@ def list_events(events: Registry[Entry], query: ListEvents) -> bytes:
     return b'{"events":[%b],"total":%d}' % (_page(found, query), len(found))
 
 
-def declared_matches(events: Registry[Entry], pattern: str) -> list[bytes]:
+def declared_matches(events: Registry[Entry], pattern: str) -> list[Entry]:
     glob = Glob(pattern)
+    if pattern == "*":
+        return events.ordered
     if glob.is_exact:
-        return [events.by_name[pattern].listed] if pattern in events.by_name else []
-    return events.remember(
-        pattern, lambda: [each.listed for each in events.ordered if glob.matches(each.name)]
-    )
+        return [events.by_name[pattern]] if pattern in events.by_name else []
+    return events.remember(pattern, lambda: [each for each in events.ordered if glob.matches(each.name)])
 
 
 def nearest_names(wanted: str, names: Iterable[str]) -> str:
@@ -66,15 +65,16 @@ def nearest_names(wanted: str, names: Iterable[str]) -> str:
     return ", ".join(map(quoted, nlargest(5, names, key=likeness)))
 
 
-def _matching_tools(tools: list[Tool], group: str | None, text: str) -> list[bytes]:
+def _matching_tools(tools: list[Tool], group: str | None, text: str) -> list[Tool]:
     if group:
         inside = f"{group}/"
         tools = [tool for tool in tools if tool.group == group or (tool.group or "").startswith(inside)]
-    return [tool.listed for tool in tools if text in tool.folded_description or text in tool.name.lower()]
+    if text:
+        tools = [tool for tool in tools if text in tool.folded_description or text in tool.name.lower()]
+    return tools
 
 
-def _group_totals(tools: list[Tool]) -> bytes:
-    own = Counter([tool.group for tool in tools])
+def _group_totals(own: Counter[str | None]) -> bytes:
     totals: Counter[tuple[str, ...]] = Counter()
     for group, count in own.items():
         if group:
@@ -86,5 +86,6 @@ def _group_totals(tools: list[Tool]) -> bytes:
     return encode([{"group": group, "total": total} for group, total in rows])
 
 
-def _page(found: list[bytes], query: Paged) -> bytes:
-    return b",".join(found[query.offset : query.offset + query.limit if query.limit else None])
+def _page(found: Sequence[Entry], query: Paged) -> bytes:
+    end = query.offset + query.limit if query.limit else None
+    return b",".join([entry.listed for entry in found[query.offset : end]])

@@ -1,7 +1,5 @@
 """Waiting for an event, and for a session."""
 
-from collections import Counter
-
 from msgspec.json import encode
 
 from appduct.core.buffer import EventBuffer
@@ -73,7 +71,7 @@ class EventWait:
     def _what_happened_instead(self) -> list[str]:
         session, pattern, since = self._session, self._pattern, self._since
         said = [f"No event matching {quoted(pattern)} came after seq {since} within {self._timeout_ms} ms."]
-        if arrived := Counter(session.buffer.counts_after(since)):
+        if arrived := session.buffer.counts_after(since):
             named = ", ".join(f"{quoted(name)} ({count})" for name, count in arrived.most_common(_MOST_NAMED))
             more = f" and {len(arrived) - _MOST_NAMED} other names" if len(arrived) > _MOST_NAMED else ""
             said.append(f"These did: {named}{more}.")

@@ -30,7 +30,8 @@ class AuditLog(MultiService):
         self._directory, self._retention_days, self._clock = directory, retention_days, clock
         self.lines = Batch[AuditLine](clock, "the audit log", self._write)
         self._failed_prunes = 0
-        self._file: FileIO | None = None
+        # Holds a descriptor for the first line, which may come when there are none left.
+        self._file: FileIO | None = FileIO(os.devnull)
         pruning = TimerService(_DAY_SECONDS, self._prune)
         pruning.clock = clock
         pruning.setServiceParent(self)

@@ -28,6 +28,9 @@ def hold_stop_signals(reactor: Any) -> None:
 
 
 def settle_memory() -> None:
-    """What exists once the daemon is up stays for good, so collections need not pause to look at it."""
+    # What exists once the daemon is up stays for good, so collections need not pause to look at it.
     gc.collect()
     gc.freeze()
+    # glibc hands large blocks back to the kernel until it has seen a larger one freed (mallopt(3)).
+    # Faulting those pages in again for each large frame would double its cost.
+    bytes(4 * 1024 * 1024)

@@ -32,7 +32,7 @@ def write_retained(path: str, sessions: Iterable[Session]) -> None:
     with open(path, "wb", opener=open_private) as file:
         file.write(_HEADER)
         for session in with_events:
-            retained = Retained(session.identity.id, session.buffer.latest, list(session.buffer.retained()))
+            retained = Retained(session.identity.id, session.buffer.latest, session.buffer.retained())
             body = msgspec.msgpack.encode(retained)
             file.write(_PREFIX.pack(len(body), zlib.crc32(body)))
             file.write(body)

@@ -142,8 +142,7 @@ class TextSocket(WebSocketServerProtocol):
             self.refuse(Close.MESSAGE_TOO_BIG)
 
     def onFrameData(self, payload: bytes) -> None:
-        frame = self.current_frame
-        assert frame is not None
+        frame: Any = self.current_frame
         if mask := frame.mask:
             if turn := (self.current_frame_masker.pointer() - len(payload)) % 4:
                 mask = mask[turn:] + mask[:turn]

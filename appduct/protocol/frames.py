@@ -143,7 +143,8 @@ class Event(Frame, tag="event"):
     payload: Raw = ABSENT
 
     def __post_init__(self) -> None:
-        check_length("name", self.name, MAX_TEXT_LENGTH)
+        if not self.name.isascii():
+            check_length("name", self.name, MAX_TEXT_LENGTH)
 
 
 OpeningFrame = SessionClaim | SessionResume

@@ -38,6 +38,25 @@ def test_a_page_and_its_counters_agree_with_a_list(posted, size, pattern, limit,
 
 
 @settings(max_examples=300)
+@given(
+    st.lists(st.one_of(names, names, st.tuples(patterns, st.floats(0, 1))), max_size=60), st.integers(1, 20)
+)
+def test_reads_between_posts_stay_right(steps, size):
+    buffer, posted = EventBuffer(size, Budget(10**6)), []
+    for step in steps:
+        if isinstance(step, str):
+            posted.append(step)
+            buffer.append(step, b"%d" % len(posted))
+            continue
+        pattern, since = step[0], round(step[1] * len(posted))
+        kept = [seq for seq, name in list(enumerate(posted, 1))[-size:] if Glob(pattern).matches(name)]
+        page = buffer.page(since, pattern, None, None)
+        assert list(map(int, page.events)) == [seq for seq in kept if seq > since]
+        if since % 2:
+            assert buffer.last_match(pattern) == max(kept, default=None)
+
+
+@settings(max_examples=300)
 @given(names, payloads, st.lists(st.integers(1, 40), min_size=1, max_size=3), st.sampled_from([None, 0, 40]))
 def test_the_cap_agrees_with_a_model_on_every_reader(name, payload, caps, indent):
     world = World()
@@ -81,8 +100,6 @@ def test_past_the_budget_a_largest_buffer_loses_its_oldest(steps):
     evict = EventBuffer.evict_oldest
 
     class Watched(EventBuffer):
-        __slots__ = ()
-
         def evict_oldest(self):
             assert budget.used > 150
             assert self.size == max(buffer.size for buffer in buffers)

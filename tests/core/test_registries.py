@@ -69,6 +69,13 @@ def test_the_filter_ignores_case_and_follows_changes(world):
     assert found("crème") == []
 
 
+def test_group_totals_follow_deltas(world):
+    app = world.app([tool("a", group="x"), tool("b")])
+    app.send("tool_registry_delta", operation="upsert", tool=tool("a", group="y"))
+    app.send("tool_registry_delta", operation="remove", name="b")
+    assert world.call("tools.list")["groups"] == [{"group": "y", "total": 1}]
+
+
 @pytest.mark.parametrize(("schema", "fitting"), [({}, 10_000), ({"title": "x" * 200_000}, 83)])
 def test_a_registry_is_bounded_and_keeps_what_it_had(world, schema, fitting):
     app = world.app()
