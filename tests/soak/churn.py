@@ -7,7 +7,7 @@ from tests.soak.trial import KIB, MIB
 from tests.soak.wire import CLOSE, frame, pair, timed_call
 from tests.support.daemon import eventually
 
-# Each figure's unit, and how far it may rise after the first quarter of the cycles.
+# Each figure's unit, and how far it may rise in the second half, when caches and the allocator have settled.
 ALLOWED_RISE = {
     "memory": (KIB, MIB),
     "descriptors": (1, 0),
@@ -29,7 +29,7 @@ def run(trial):
         values = [sample[name] for sample in samples]
         suffix = " KiB" if unit == KIB else ""
         trial.figure(f"{name} after each quarter", ", ".join(f"{v / unit:.0f}" for v in values) + suffix)
-        trial.check(values[-1] - values[0] <= rise, f"{name} rose by {rise // unit}{suffix} at most")
+        trial.check(values[-1] - values[1] <= rise, f"the second half added {rise // unit}{suffix} at most")
     status = daemon.call("daemon.status")
     trial.check(not status["sessions"] and not status["pendingLinks"], "no session or link is left")
     trial.check(not status["store"]["failedWrites"], "every write to the store succeeded")

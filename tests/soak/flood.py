@@ -2,6 +2,7 @@
 
 import json
 import time
+from statistics import median
 from subprocess import PIPE
 
 from tests.soak.flooder import KINDS
@@ -46,7 +47,8 @@ def withstand(trial, kind):
     trial.figure(
         kind,
         f"{sent['bytes'] / sent['seconds'] / MIB:.1f} MiB/s; call p99 {p99(idle):.2f} ms idle, "
-        f"{p99(loaded):.2f} ms loaded ({ratio:.1f}x); peak memory +{growth / MIB:.0f} MiB",
+        f"{p99(loaded):.2f} ms loaded ({ratio:.1f}x); median {median(idle) * 1000:.2f} and "
+        f"{median(loaded) * 1000:.2f} ms; peak memory +{growth / MIB:.0f} MiB",
     )
     trial.check(sent["lasted"] and sent["bytes"], "the flood lasted to the end")
     trial.check_timing(strangers == STRANGERS, f"{strangers:.0f} of {STRANGERS} strangers stayed to the end")

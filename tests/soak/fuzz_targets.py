@@ -133,6 +133,8 @@ def check_request(data):
     app = world.app([TOOL, tool("plain")], [EVENT], alias="shop")
     for _ in range(3):
         app.post("tick", payload={"text": "é" * 20})
+    # The fake socket's own decoder would stumble on numbers that the daemon rightly passes on.
+    app.socket.send_frame = lambda frame: app.socket.frames.append(strict_json(frame))
     caller = Caller(world.methods, world.sessions.feed, output)
     caller.take_line(line)
 
