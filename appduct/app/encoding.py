@@ -1,6 +1,7 @@
 """Python values to JSON text that the daemon will take."""
 
 import json
+import re
 
 import msgspec
 
@@ -10,6 +11,8 @@ from appduct.protocol.limits import MAX_FRAME_BYTES, MAX_TEXT_LENGTH
 
 _SAFE_LEVELS = 500
 _SPARE_LEVELS = 100
+# A MessagePack double with every bit of its exponent set. Other data may look the same, but seldom.
+_NOT_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 _read_any = Reader[msgspec.Raw](msgspec.Raw).read
 
 
@@ -21,7 +24,7 @@ def encode(value: object) -> bytes:
     """Raises NotJson."""
     try:
         text = msgspec.json.encode(value)
-        if value is not None and b"null" in text:
+        if value is not None and b"null" in text and _may_hold_nan(value):
             # msgspec writes NaN and the infinities as null, where the standard encoder refuses.
             json.dumps(msgspec.to_builtins(value, str_keys=True), allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -30,6 +33,14 @@ def encode(value: object) -> bytes:
         # Nesting that the daemon cannot read would end the session, so try its reader, with a margin.
         _read_any(b"[" * _SPARE_LEVELS + text + b"]" * _SPARE_LEVELS)
     return text
+
+
+def _may_hold_nan(value: object) -> bool:
+    """MessagePack keeps each float's bits, and takes a tenth of the standard encoder's time to write."""
+    try:
+        return bool(_NOT_FINITE.search(msgspec.msgpack.encode(value)))
+    except OverflowError:  # An integer of over 64 bits.
+        return True
 
 
 def encode_frame(frame: Frame) -> bytes:
