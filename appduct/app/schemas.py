@@ -65,10 +65,12 @@ def _from_json_schema(source: Mapping[str, Any]) -> Schema:
     import jsonschema
     import referencing
 
+    from appduct.app.metaschema import check_schema
+
     published = msgspec.json.decode(encode(dict(source)))
     dialect = jsonschema.validators.validator_for(published, jsonschema.Draft202012Validator)
     try:
-        dialect.check_schema(published)
+        check_schema(dialect, published)
     except jsonschema.SchemaError as error:
         raise ValueError(f"{error.message} - at `{error.json_path}`") from error
     # The default registry would fetch a remote $ref.
