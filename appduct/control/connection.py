@@ -2,6 +2,7 @@
 
 import socket
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 
 from appduct.control.messages import (
@@ -10,16 +11,19 @@ from appduct.control.messages import (
     cancel_line,
     connection_lost,
     read_line,
+    read_long_line,
     remote_error,
     request_line,
     stale_connection,
 )
 
+_PIECE_BYTES = 256 * 1024
+
 
 class Connection:
     def __init__(self, connected: socket.socket) -> None:
         self.socket = connected
-        self._lines = connected.makefile("rb", buffering=256 * 1024)
+        self._lines = connected.makefile("rb", buffering=_PIECE_BYTES)
         self._last_id = 0
         self._early_events: deque[bytes] = deque()
 
@@ -70,10 +74,19 @@ class Connection:
         self.detach().close()
 
     def _read(self) -> tuple[int | None, str, bytes]:
+        head = self._piece()
+        return read_line(head) if head.endswith(b"\n") else read_long_line(head, self._rest_of_line())
+
+    def _rest_of_line(self) -> Iterator[bytes]:
+        piece = b""
+        while not piece.endswith(b"\n"):
+            yield (piece := self._piece())
+
+    def _piece(self) -> bytes:
         try:
-            line = self._lines.readline()
+            piece = self._lines.readline(_PIECE_BYTES)
         except ConnectionError:
-            line = b""
-        if not line.endswith(b"\n"):
+            piece = b""
+        if len(piece) < _PIECE_BYTES and not piece.endswith(b"\n"):
             raise connection_lost()
-        return read_line(line)
+        return piece

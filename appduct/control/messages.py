@@ -1,7 +1,8 @@
 """The lines of the control socket, as a caller writes and reads them."""
 
+import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from appduct.control.rawjson import decode, encode_object, members
 from appduct.protocol.errors import AppductError
@@ -67,14 +68,30 @@ def cancel_line(request_id: int) -> bytes:
 
 def read_line(line: bytes) -> tuple[int | None, str, bytes]:
     """A line's request id, its kind (`result`, `error`, `event` or a notice's) and its body."""
+    request_id, kind, start, end = _outline(line)
+    return request_id, kind, line[start:end]
+
+
+def read_long_line(head: bytes, rest: Iterable[bytes]) -> tuple[int | None, str, bytes]:
+    """`read_line` for a line that comes in pieces. It holds the body once, and a join twice."""
+    request_id, kind, start, end = _outline(head)
+    body = io.BytesIO()
+    body.write(head[start:])
+    body.writelines(rest)
+    body.truncate(body.tell() + end)
+    return request_id, kind, body.getvalue()
+
+
+def _outline(line: bytes) -> tuple[int | None, str, int, int]:
+    """The request id, the kind, and the bounds of the body, all known from the line's start."""
     if line.startswith(_EVENT):
-        return None, "event", line[len(_EVENT) : -2]
+        return None, "event", len(_EVENT), -2
     start, end = (len(_REPLY), -2) if line.startswith(_REPLY) else (len(_NOTICE), -3)
     comma = line.index(b",", start)
     colon = line.index(b":", comma)
     request_id = line[start:comma]
     kind = line[comma + 2 : colon - 1].decode()
-    return int(request_id) if request_id.isdigit() else None, kind, line[colon + 1 : end]
+    return int(request_id) if request_id.isdigit() else None, kind, colon + 1, end
 
 
 def remote_error(body: bytes) -> RemoteError:
