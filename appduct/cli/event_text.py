@@ -5,8 +5,8 @@ import time
 
 from appduct.cli.listing import description_lines, indent, page_footer, schema_lines
 from appduct.cli.output import json_line, note, styler
-from appduct.cli.pages import split_page
 from appduct.control.flat import split_event
+from appduct.control.pages import split_page
 from appduct.control.rawjson import decode, members
 from appduct.control.tail import Connected, Gap
 from appduct.protocol.glob import Glob

@@ -13,11 +13,11 @@ from appduct.cli import event_text, options
 from appduct.cli.flags import flags
 from appduct.cli.groups import examples
 from appduct.cli.output import json_line, note, say, succeed, write_lines
-from appduct.cli.pages import split_page
 from appduct.cli.remote import channel, locator, read
 from appduct.control.channel import run_blocking
 from appduct.control.flat import flat_wait
 from appduct.control.lasting import wait_for_event
+from appduct.control.pages import split_page
 from appduct.control.rawjson import encode
 from appduct.control.tail import Tail
 

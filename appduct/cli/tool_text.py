@@ -5,7 +5,7 @@ from typing import Any
 
 from appduct.cli.listing import description_lines, indent, page_footer, schema_lines
 from appduct.cli.output import styler, table
-from appduct.cli.pages import split_page
+from appduct.control.pages import split_page
 from appduct.control.rawjson import decode, encode
 from appduct.protocol.signature import summary, tool_signature
 from appduct.protocol.text import printable

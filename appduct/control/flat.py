@@ -1,10 +1,12 @@
 """Events as agents and scripts are given them: one level of fields, around the payload's own bytes."""
 
-from appduct.control.rawjson import encode_object, members
+from appduct.control.rawjson import members
 
-# The daemon writes `data` last, and the payload last in that. A quote inside a string is escaped,
-# so neither marker can occur earlier, and the payload is never scanned.
-_DATA, _PAYLOAD = b',"data":', b',"payload":'
+# The daemon writes an event's members in a fixed order, with the payload last. A quote inside a
+# string is escaped, so no marker can occur too early, and the payload is never scanned.
+_SESSION, _TS, _SEQ = b',"sessionId":', b',"ts":', b',"seq":'
+_DATA, _PAYLOAD = b',"data":{', b',"payload":'
+_GAPS = "dropped", "interruptedAfter"
 
 
 def split_event(event: bytes) -> tuple[bytes, bytes | None]:
@@ -18,24 +20,15 @@ def flat_event(event: bytes) -> bytes:
 
     A capped event has `payloadPreview`, `truncated` and `payloadBytes` in place of `payload`.
     """
-    return encode_object(_flat_members(event))
+    envelope, _, data = event.partition(_DATA)
+    name, _, rest = data.partition(_TS)
+    ts, comma, content = rest[:-2].partition(b",")
+    session = envelope[envelope.index(_SESSION) : envelope.index(_TS)]
+    return b"".join((b"{", name, comma, content, _TS, ts, envelope[envelope.index(_SEQ) :], session, b"}"))
 
 
 def flat_wait(result: bytes) -> bytes:
     """The flat event with `dropped` and any `interruptedAfter`, from a wait or a call with `waitFor`."""
     outcome = members(result)
-    gaps = {key: outcome.get(key) for key in ("dropped", "interruptedAfter")}
-    return encode_object(_flat_members(outcome["event"]) | gaps)
-
-
-def _flat_members(event: bytes) -> dict[str, object]:
-    head, payload = split_event(event)
-    envelope, _, inner = head.partition(_DATA)
-    outer, data = members(envelope + b"}"), members(inner[:-1])
-    ts = data.pop("ts")
-    return {
-        **data,
-        "payload": payload,
-        "ts": ts,
-        **{key: outer[key] for key in ("seq", "sessionId", "alias")},
-    }
+    gaps = [b',"%b":%b' % (key.encode(), outcome[key]) for key in _GAPS if key in outcome]
+    return b"".join((flat_event(outcome["event"])[:-1], *gaps, b"}"))

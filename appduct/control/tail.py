@@ -15,7 +15,7 @@ from appduct.control.flat import split_event
 from appduct.control.lasting import RECONNECT_SECONDS
 from appduct.control.locator import Locator
 from appduct.control.messages import ConnectionLost, NoDaemon, RemoteError
-from appduct.control.rawjson import elements, members
+from appduct.control.pages import split_page
 from appduct.protocol.errors import AppductError
 from appduct.protocol.glob import Glob
 
@@ -145,15 +145,15 @@ class Tail:
             if error.type != "unknown_session":
                 raise
             return True
-        page = members(reply)
-        after = json.loads(page.get("interruptedAfter", b"null"))
+        events, page = split_page(reply, "events")
+        after = page.get("interruptedAfter")
         if (session_id, after) not in self._old_news:
             yield from place.interruption(after)
-        if dropped := int(page["dropped"]):
+        if dropped := page["dropped"]:
             yield Gap("dropped", place.alias, place.cursor, dropped)
-        yield from elements(page["events"])
-        place.cursor = int(page["cursor"])
-        return int(page["remaining"]) > 0
+        yield from events
+        place.cursor = page["cursor"]
+        return bool(page["remaining"])
 
     def _take(self, encoded: bytes) -> Iterator[Item]:
         event = json.loads(split_event(encoded)[0])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from appduct.control.flat import flat_event, flat_wait
 from appduct.core.app_events import cap_payload
 
-texts = st.text(min_size=1) | st.sampled_from([',"payload":', ',"data":', '\\","payload":1}}'])
+texts = st.text(min_size=1) | st.sampled_from([',"payload":', ',"data":{', ',"ts":', '\\","payload":1}}'])
 payloads = st.recursive(
     st.none() | st.integers() | texts,
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["a", "data", "payload"]), inner),
