@@ -11,6 +11,7 @@ from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import wait_timeout_ms
 
 OnProgress = Callable[[float | None, str | None], None]
+OnHint = Callable[[str], None]
 
 RECONNECT_SECONDS = 0.1
 
@@ -28,15 +29,22 @@ async def wait_for_session(channel: Channel, selector: str, timeout_ms: int | No
     return await _keep_asking(channel, "sessions.wait", {"selector": selector, "timeoutMs": timeout_ms})
 
 
-async def wait_for_event(channel: Channel, params: Params) -> bytes:
+async def wait_for_event(channel: Channel, params: Params, on_hint: OnHint | None = None) -> bytes:
     """`events.wait`. After a restart it goes on with its session's id, its cursor and its first deadline."""
     params = {**params, "notices": True}
-    return await _keep_asking(
-        channel, "events.wait", params, lambda _, where: params.update(json.loads(where))
-    )
+
+    def take_notice(kind: str, data: bytes) -> None:
+        if kind == "waiting":
+            params.update(json.loads(data))
+        elif on_hint:
+            on_hint(json.loads(data))
+
+    return await _keep_asking(channel, "events.wait", params, take_notice)
 
 
-async def call_tool(channel: Channel, params: Params, on_progress: OnProgress | None = None) -> bytes:
+async def call_tool(
+    channel: Channel, params: Params, on_progress: OnProgress | None = None, on_hint: OnHint | None = None
+) -> bytes:
     """`tools.call`. A call is never repeated, but the wait of its `waitFor` outlasts a restart."""
     waiting: dict[str, bytes] = {}
     waiting_since = 0.0
@@ -46,7 +54,9 @@ async def call_tool(channel: Channel, params: Params, on_progress: OnProgress | 
         if kind == "waiting":
             waiting.update(members(data))
             waiting_since = time.monotonic()
-        elif on_progress:
+        elif kind == "hint" and on_hint:
+            on_hint(json.loads(data))
+        elif kind == "progress" and on_progress:
             progress = json.loads(data)
             on_progress(progress.get("progress"), progress.get("message"))
 

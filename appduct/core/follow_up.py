@@ -24,7 +24,7 @@ class FollowUp:
         if self._event:
             self.succeed(self._event)
             return
-        self.wait.start_timeout()
+        self.wait.start_timeout(notices)
         if notices:
             self.notify(b"waiting", b'{"selector":"%b","call":%b}' % (self._session_id.encode(), call))
 

@@ -7,7 +7,7 @@ from attrs import Factory, define
 from msgspec import Struct
 
 from appduct.core.buffer import EventBuffer, Page
-from appduct.core.catalog import Tool, nearest_names, tool_entry
+from appduct.core.catalog import Tool, declared_matches, nearest_names, tool_entry
 from appduct.core.policy import Policy
 from appduct.core.ports import AppSocket, Timer
 from appduct.core.registry import Entry, Registry
@@ -121,6 +121,16 @@ class Session:
                 {"latestSeq": self.buffer.latest},
             )
         return self.buffer.page(since, pattern, limit, max_bytes)
+
+    def name_hint(self, pattern: str) -> str | None:
+        """A pattern that matches nothing declared or retained is probably a wrong guess."""
+        if not self.events or declared_matches(self.events, pattern) or self.buffer.last_match(pattern):
+            return None
+        return self.undeclared_remark(pattern)
+
+    def undeclared_remark(self, pattern: str) -> str:
+        nearest = nearest_names(pattern.replace("*", ""), self.events.by_name)
+        return f"The app declares no event matching {quoted(pattern)}. Nearest: {nearest}."
 
     def interruption(self, since: int) -> int | None:
         """The seq after which events may have died with a socket, unless `since` is past it."""

@@ -3,7 +3,7 @@
 from msgspec.json import encode
 
 from appduct.core.buffer import EventBuffer
-from appduct.core.catalog import declared_matches, nearest_names
+from appduct.core.catalog import declared_matches
 from appduct.core.ports import Reply, Timer, stop
 from appduct.core.session import Session, State
 from appduct.core.sessions import Sessions
@@ -33,8 +33,10 @@ class EventWait:
             sessions.feed.watch(session.identity.id, self._pattern, self)
             session.observers[self] = None
 
-    def start_timeout(self) -> None:
+    def start_timeout(self, notices: bool) -> None:
         self._timer = self._sessions.clock.callLater(self._timeout_ms / 1000, self._time_out)
+        if notices and (hint := self._session.name_hint(self._pattern)):
+            self._reply.notify(b"hint", encode(hint))
 
     def take(self, buffer: EventBuffer, event: bytes) -> None:
         self.stop()
@@ -84,8 +86,7 @@ class EventWait:
         if earlier := session.buffer.last_match(pattern):
             said.append(f"There is an earlier match at seq {earlier}: use since {earlier - 1} to get it.")
         if session.events and not declared_matches(session.events, pattern):
-            nearest = nearest_names(pattern.replace("*", ""), session.events.by_name)
-            said.append(f"The app declares no such event. Nearest: {nearest}.")
+            said.append(session.undeclared_remark(pattern))
         if session.state is State.SUSPENDED:
             said.append(session.suspended_error().message)
         return said

@@ -14,6 +14,7 @@ from appduct.core.calls import Calls, call_in_flight
 from appduct.core.config import parse_address
 from appduct.core.feed import Subscription
 from appduct.core.ports import Pending
+from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.times import iso_time
 from appduct.core.waits import EventWait, SessionWait
@@ -149,14 +150,15 @@ class Methods:
     def _list_events(self, params: requests.ListEvents, exchange: Exchange) -> bytes:
         session = self._sessions.select(params.selector)
         session.require_known(session.events)
-        return catalog.list_events(session.events, params)
+        return _with_hint(catalog.list_events(session.events, params), session, params)
 
     def _events_since(self, params: requests.EventsSince, exchange: Exchange) -> bytes:
         session = self._sessions.select(params.selector)
         page = session.page(params.since, params.name, params.limit or None, params.payload_max_bytes or None)
         counts = b'],"cursor":%d,"dropped":%d,"remaining":%d' % (page.cursor, page.dropped, page.remaining)
         interruption = session.interruption_member(params.since)
-        return b"".join((b'{"events":[', b",".join(page.events), counts, interruption, b"}"))
+        result = b"".join((b'{"events":[', b",".join(page.events), counts, interruption, b"}"))
+        return result if page.events else _with_hint(result, session, params)
 
     def _subscribe(self, params: requests.Subscribe, exchange: Exchange) -> bytes:
         sessions, caller = self._sessions, exchange.caller
@@ -171,10 +173,15 @@ class Methods:
         since = session.call_cursor if params.since is UNSET else params.since
         wait = EventWait(self._sessions, session, params, since, exchange)
         if wait.is_waiting:
-            wait.start_timeout()
+            wait.start_timeout(params.notices)
             if params.notices:
                 exchange.notify(b"waiting", encode({"selector": session.identity.id, "since": since}))
         return wait
 
     def _cancel_request(self, params: requests.CancelRequest, exchange: Exchange) -> bytes:
         return encode({"cancelled": exchange.caller.cancel(params.id)})
+
+
+def _with_hint(result: bytes, session: Session, params: requests.ListEvents | requests.EventsSince) -> bytes:
+    hint = params.hints and session.name_hint(params.name)
+    return b'%b,"hint":%b}' % (result[:-1], encode(hint)) if hint else result

@@ -5,15 +5,21 @@ import os
 import time
 from contextlib import closing, suppress
 
-from twisted.application.service import Service
+from twisted.application.internet import TimerService
+from twisted.application.service import MultiService
+from twisted.logger import Logger
 
 from appduct.control.locator import Locator
 from appduct.control.messages import ConnectionLost, NoDaemon
+from appduct.core.ports import Clock
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir, open_private
 from appduct.state.lock import try_lock
 
 _PATIENCE_SECONDS = 30
+_CHECK_SECONDS = 2
+
+_log = Logger(namespace="appduct")
 
 
 def take_over(state: StateDir, socket_path: str) -> int:
@@ -33,11 +39,15 @@ def take_over(state: StateDir, socket_path: str) -> int:
     return lock
 
 
-class Ownership(Service):
+class Ownership(MultiService):
     """Holds the lock. `daemon.pid` is there for people; nothing is decided by it."""
 
-    def __init__(self, state: StateDir, lock: int) -> None:
-        self._pid_path, self._lock = state.file("daemon.pid"), lock
+    def __init__(self, state: StateDir, lock: int, clock: Clock) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._directory, self._pid_path, self._lock = state.path, state.file("daemon.pid"), lock
+        checking = TimerService(_CHECK_SECONDS, self._exit_if_homeless)
+        checking.clock = clock
+        checking.setServiceParent(self)
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
@@ -50,3 +60,12 @@ class Ownership(Service):
         with suppress(OSError):
             os.unlink(self._pid_path)
         os.close(self._lock)
+
+    def _exit_if_homeless(self) -> None:
+        """Nobody could reach or stop a daemon whose directory was deleted, and it would keep its ports."""
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.stat(self._directory), os.fstat(self._lock)):
+                return
+        _log.error("The state directory {path} is gone. Exiting.", path=self._directory)
+        # A clean stop would write over the files of whichever daemon has that path now.
+        os._exit(1)

@@ -60,7 +60,7 @@ class DaemonService(MultiService):
         hold_stop_signals(self._reactor)
         # Each part starts as it is added, and they stop in the opposite order.
         super().startService()  # type: ignore[no-untyped-call]
-        self._add(Ownership(state, lock))
+        self._add(Ownership(state, lock, self._reactor))
         try:
             self._assemble(socket_path)
         except AppductError as error:

@@ -70,6 +70,7 @@ class SessionStore:
         self._unwritten: dict[str, bytes | None] = {}
         self._retry: Timer | None = None
         self._database: sqlite3.Connection | None = None
+        self._is_closed = False
         try:
             self._load()
         except (sqlite3.DatabaseError, msgspec.DecodeError, ValueError, TypeError) as error:
@@ -90,6 +91,8 @@ class SessionStore:
         self._write()
 
     def close(self) -> None:
+        """The file is the next daemon's from here on."""
+        self._is_closed = True
         stop(self._retry)
         self._disconnect()
 
@@ -154,6 +157,8 @@ class SessionStore:
 
     def _write(self) -> None:
         stop(self._retry)
+        if self._is_closed:
+            return
         try:
             with self._database or self._connect() as database:
                 for key, record in self._unwritten.items():

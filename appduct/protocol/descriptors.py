@@ -9,11 +9,11 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from appduct.protocol.jsontext import ABSENT, Reader, compact, is_object
 from appduct.protocol.limits import MAX_TEXT_LENGTH
-from appduct.protocol.text import TOOL_NAME_PATTERN, check_length
+from appduct.protocol.text import GROUP_PATTERN, TOOL_NAME_PATTERN, check_length
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_LENGTH)]
 ToolName = Annotated[str, Meta(pattern=rf"^{TOOL_NAME_PATTERN}\Z")]
-Group = Annotated[str, Meta(pattern=rf"^{TOOL_NAME_PATTERN}(/{TOOL_NAME_PATTERN})?\Z")]
+Group = Annotated[str, Meta(pattern=rf"^{GROUP_PATTERN}\Z")]
 
 
 class Annotations(Struct, rename="camel", forbid_unknown_fields=True, gc=False):

@@ -11,7 +11,8 @@ T = TypeVar("T")
 # The default of an optional Raw field. It is empty, so it is falsy and unlike any JSON.
 ABSENT = Raw()
 
-_ESCAPE = re.compile(rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2})|.)", re.I)
+_HIGH, _LOW = rb"\\u[dD][89abAB][0-9a-fA-F]{2}", rb"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_LONE_SURROGATE = re.compile(rb"%b(?!%b)|%b(?<!%b%b)" % (_HIGH, _LOW, _LOW, _HIGH, _LOW))
 
 _SPARE_LEVELS = 100
 _OPEN, _CLOSE = b"[" * _SPARE_LEVELS, b"]" * _SPARE_LEVELS
@@ -61,7 +62,9 @@ class Reader(Generic[T]):
 
 def replace_lone_surrogates(text: bytes) -> bytes:
     """JavaScript writes half an emoji as an escape, which no UTF-8 text can hold."""
-    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], text)
+    # Escaped backslashes wait as a byte that UTF-8 never has, so that each one left begins an escape.
+    masked = text.replace(rb"\\", b"\xff")
+    return _LONE_SURROGATE.sub("\ufffd".encode(), masked).replace(b"\xff", rb"\\")
 
 
 def compact(text: bytes | Raw) -> bytes:

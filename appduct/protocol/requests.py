@@ -1,13 +1,14 @@
 """The requests of the control socket, and the params of each method."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from appduct.protocol.descriptors import Group, Text
+from appduct.protocol.descriptors import Text
 from appduct.protocol.jsontext import is_object
 from appduct.protocol.limits import MAX_FILTER_LENGTH, MAX_LINK_TTL_SECONDS
-from appduct.protocol.text import ALIAS_PATTERN, check_length
+from appduct.protocol.text import ALIAS_PATTERN, GROUP_PATTERN, check_length
 
 # Counts stay within what every JSON reader holds exactly.
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
@@ -56,7 +57,11 @@ class CreateLink(Params, kw_only=True):
     ttl_seconds: Annotated[int, Meta(ge=1, le=MAX_LINK_TTL_SECONDS)] | UnsetType = UNSET
     address_override: str | UnsetType = UNSET
     transport: Transport = "native"
-    alias: Annotated[str, Meta(pattern=rf"^(?!-){ALIAS_PATTERN}\Z")] | UnsetType = UNSET
+    alias: str | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if self.alias is not UNSET and not re.fullmatch(f"(?!-){ALIAS_PATTERN}", self.alias):
+            raise ValueError("`alias` must be 1 to 128 of a-z, 0-9 and -, and cannot start with -")
 
 
 class WaitForSession(Params, kw_only=True):
@@ -65,10 +70,12 @@ class WaitForSession(Params, kw_only=True):
 
 
 class ListTools(Paged, kw_only=True):
-    group: Group | UnsetType = UNSET
+    group: str | UnsetType = UNSET
     filter: str = ""
 
     def __post_init__(self) -> None:
+        if self.group is not UNSET and not re.fullmatch(GROUP_PATTERN, self.group):
+            raise ValueError("`group` must be a group's name, such as cart or cart/items")
         check_length("filter", self.filter, MAX_FILTER_LENGTH)
 
 
@@ -108,6 +115,7 @@ class CancelRequest(Params, kw_only=True):
 
 class ListEvents(Paged, kw_only=True):
     name: Text = "*"
+    hints: bool = False
 
 
 class EventsSince(Selecting, kw_only=True):
@@ -115,6 +123,7 @@ class EventsSince(Selecting, kw_only=True):
     limit: Positive | UnsetType = UNSET
     name: Text = "*"
     payload_max_bytes: Positive | UnsetType = UNSET
+    hints: bool = False
 
 
 class Subscribe(Params, kw_only=True):

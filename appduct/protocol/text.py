@@ -4,6 +4,7 @@ import re
 
 ALIAS_PATTERN = r"[a-z0-9-]{1,128}"
 TOOL_NAME_PATTERN = r"[a-zA-Z0-9_-]{1,64}"
+GROUP_PATTERN = rf"{TOOL_NAME_PATTERN}(/{TOOL_NAME_PATTERN})?"
 
 # Controls, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

@@ -74,6 +74,18 @@ def test_a_timeout_says_what_happened_instead():
     assert "Nearest" not in world.rpc.error(just_missed).message
 
 
+def test_a_wrong_guess_gets_a_hint_at_once_and_a_real_name_does_not(world, app):
+    hint = 'The app declares no event matching "cart_*". Nearest: "cart.item_added", "checkout_completed".'
+    wait = world.rpc.send("events.wait", name="cart_*", notices=True)
+    assert world.rpc.notifications[0] == {"request": wait, "hint": hint}
+    app.post("undeclared")
+    for method in "events.since", "events.list":
+        assert world.call(method, name="cart_*", hints=True)["hint"] == hint
+        assert "hint" not in world.call(method, name="cart_*")
+        assert "hint" not in world.call(method, name="cart.*", hints=True)
+    assert "hint" not in world.call("events.since", name="undeclared", since=1, hints=True)
+
+
 def test_events_evicted_under_a_live_wait_are_no_gap():
     world = World(eventBufferSize=1)
     app = world.app()

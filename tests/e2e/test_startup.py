@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -59,6 +60,15 @@ def test_after_a_kill_any_command_starts_a_new_daemon_whatever_the_pid_file_says
         assert run([BIN / "appduct", "daemon", "stop"]).returncode == 0
         bystander.communicate(b"\n")
     assert bystander.returncode == 0
+
+
+def test_a_daemon_whose_directory_is_deleted_exits_and_leaves_its_successor_alone(daemon, state_dir):
+    shutil.rmtree(state_dir)
+    state_dir.mkdir(mode=0o700)
+    write_config(state_dir)
+    assert run(LIST).returncode == 0
+    assert daemon.process.wait(60) == 1
+    assert hello(daemon.socket_path)["onDemand"]
 
 
 @pytest.mark.parametrize("command", [TWISTD, RUN])
