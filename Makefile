@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 INSTALLED_DEV := .venv/.installed-dev
+INSTALLED_SOAK := .venv/.installed-soak
 
 export APPDUCT := $(CURDIR)/$(BIN)/appduct
 # A link holds characters that a shell would act on, so it travels in the environment.
@@ -31,10 +32,10 @@ test-js test-kotlin test-swift: test-%: $(INSTALLED)
 sample-js sample-kotlin sample-swift: sample-%: $(INSTALLED)
 	$(MAKE) -C sdk/$* sample
 
-soak: $(INSTALLED_DEV)
+soak: $(INSTALLED_SOAK)
 	$(BIN)/python -m tests.soak $(TRIALS)
 
-soak-short: $(INSTALLED_DEV)
+soak-short: $(INSTALLED_SOAK)
 	$(BIN)/python -m tests.soak --short $(TRIALS)
 
 bench: $(INSTALLED_DEV)
@@ -53,3 +54,7 @@ $(INSTALLED_DEV): setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@$(BIN)/python -m compileall -q appduct
 	@touch $(INSTALLED) $@
+
+$(INSTALLED_SOAK): $(INSTALLED_DEV)
+	$(BIN)/pip install --quiet --editable '.[soak]'
+	@touch $@

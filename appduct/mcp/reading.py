@@ -38,7 +38,7 @@ class Reading:
         return _object(session=session["alias"], signature=tool_signature(decode(tool)), **members(tool))
 
     async def list_events(self, request: Request) -> ToolResult:
-        session, reply = await self.registry("events.list", request.arguments)
+        session, reply = await self.registry("events.list", {**request.arguments, "hints": True})
         page = decode(reply)
         listed = [_listed_event(event) for event in page["events"]]
         events: object = listed
@@ -46,14 +46,16 @@ class Reading:
             (declared,) = elements(members(reply)["events"])
             schema = members(declared).get("payload_schema")
             events = _array([encode_object({**listed[0], "payload_schema": schema})])
-        return _object(
-            session=session["alias"], total=page["total"], limit=request.arguments["limit"], events=events
-        )
+        fields = {"session": session["alias"], "total": page["total"], "limit": request.arguments["limit"]}
+        return json_result(encode_object({**fields, "events": events}), *_hints(page.get("hint")))
 
     async def events(self, request: Request) -> ToolResult:
-        page = members(await lasting.read(self._channel, "events.since", request.arguments))
+        page = members(
+            await lasting.read(self._channel, "events.since", {**request.arguments, "hints": True})
+        )
+        hints = _hints(decode(page.pop("hint", b"null")))
         events = _array([flat_event(event) for event in elements(page["events"])])
-        return json_result(encode_object({**page, "events": events}), *gap_notes(page))
+        return json_result(encode_object({**page, "events": events}), *gap_notes(page), *hints)
 
     async def wait_for_event(self, request: Request) -> ToolResult:
         reply = await lasting.wait_for_event(self._channel, request.arguments)
@@ -87,6 +89,10 @@ def _listed_tool(tool: dict[str, Any]) -> dict[str, object]:
 
 def _listed_event(event: dict[str, Any]) -> dict[str, object]:
     return {"name": event["name"], "signature": event_signature(event), "description": event["description"]}
+
+
+def _hints(hint: str | None) -> list[str]:
+    return [hint] if hint else []
 
 
 def _array(encoded: list[bytes]) -> bytes:

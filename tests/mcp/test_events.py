@@ -82,3 +82,11 @@ def test_gaps_are_counted_and_explained(start_daemon, raw_app, start_host):
         assert (value(result)["dropped"], value(result)["interruptedAfter"]) == (3, 5)
         assert "up to 3 after `since`" in texts(result)[1]
         assert "broke after seq 5" in texts(result)[1]
+
+
+def test_a_wrong_guess_at_a_name_is_told_the_nearest(host, app):
+    app.declare(events=[{"name": "cart.added", "description": "Added."}])
+    for which in "events", "list_events":
+        result = host.use(which, name="cart_*")
+        assert (result["structuredContent"]["events"], "hint" in result["structuredContent"]) == ([], False)
+        assert 'Nearest: "cart.added"' in texts(result)[1]
