@@ -9,12 +9,10 @@ from pathlib import Path
 
 import appduct
 from tests.bench.features import CASES, INTERFACES
-from tests.bench.tables import Plan, feature_table, scaling_table
+from tests.bench.tables import SCALING, Plan, feature_table, scaling_table
 from tests.bench.timing import HAS_CPU_CLOCKS, Effort
 
 FEATURES = list(dict.fromkeys(case.feature for case in CASES))
-# The second table is chosen as an interface is.
-SCALING = "scaling"
 OPEN_FILES = 4096
 
 
@@ -52,17 +50,15 @@ def main():
     def chosen(names):
         return [name for name in names if name in arguments.names] or names
 
-    ways = chosen([*INTERFACES, SCALING])
-    interfaces = [name for name in ways if name != SCALING]
+    interfaces = chosen([*INTERFACES, SCALING])
     effort = Effort(seconds=0, runs=1) if arguments.tiny else Effort(seconds=0.7, runs=5)
     plan = Plan(arguments.seed, set(chosen(FEATURES)), interfaces, effort, arguments.cpu, arguments.tiny)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"appduct {appduct.__version__}, Python {platform.python_version()}, {machine}, seed {plan.seed}.")
-    for table, is_wanted in (feature_table, interfaces), (scaling_table, SCALING in ways):
-        if is_wanted:
-            print()
-            for line in table(plan):
-                print(line, flush=True)
+    for table in feature_table, scaling_table:
+        for line in table(plan):
+            print(line, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -6,7 +6,7 @@ _WORDS = "cart order price user token café stock search screen tab queue größ
 _TYPES = ["string", "integer", "number", "boolean"]
 
 # That many rows are about 50 KB of JSON.
-LARGE_ROWS = 450
+LARGE_ROWS = 490
 ECHO = {"name": "echo", "description": "Returns its args."}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle, product, repeat
 from typing import NamedTuple
 
 from tests.bench import callers, inputs
@@ -24,20 +25,25 @@ def retained(stage, random, size, names):
     ask = partial(stage.call, selector=app.session_id, since=since)
     later = events[since:]
 
-    def drain(pattern, matches):
+    def drain(patterns, matches):
         def payloads(page):
             return [event["data"]["payload"] for event in page["events"]], page["remaining"]
 
         expected = matches[:PAGE], len(matches[PAGE:])
-        return Trial(partial(ask, "events.since", name=pattern, limit=PAGE), expected, payloads)
+        return Trial(lambda: ask("events.since", name=next(patterns), limit=PAGE), expected, payloads)
 
+    # They all mean `cart.*`, and are too many for the daemon to remember.
+    new_globs = cycle("c{}a{}r{}t{}.{}*".format(*gaps) for gaps in product(["", "*", "**", "***"], repeat=5))
     exact = later[0][0]
     in_cart = [at for name, at in later if name.startswith("cart.")]
     return {
-        ("drain", f"Drain {PAGE}"): drain("*", [at for _, at in later]),
-        ("drain", f"Drain up to {PAGE} by name"): drain(exact, [at for name, at in later if name == exact]),
-        ("drain", f"Drain {PAGE} by glob"): drain("cart.*", in_cart),
-        ("wait", "Wait by glob"): Trial(
+        ("drain", f"Drain {PAGE}"): drain(repeat("*"), [at for _, at in later]),
+        ("drain", f"Drain up to {PAGE} by name"): drain(
+            repeat(exact), [at for name, at in later if name == exact]
+        ),
+        ("drain", f"Drain {PAGE} by the same glob again"): drain(repeat("cart.*"), in_cart),
+        ("drain", f"Drain {PAGE} by a new glob"): drain(new_globs, in_cart),
+        ("wait", "Wait by the same glob again"): Trial(
             lambda: ask("events.wait", name="cart.*")["event"]["data"]["payload"], in_cart[0]
         ),
     }

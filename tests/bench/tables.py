@@ -10,6 +10,8 @@ from tests.bench.scaling import SETTINGS
 from tests.bench.stage import Stage
 from tests.bench.timing import HAS_CPU_CLOCKS, Effort, cpu_of, cpu_of_all, medians
 
+# The second table is chosen by this name, as if it were an interface.
+SCALING = "scaling"
 GROWTH = 10
 _TINY_SHARE = 100
 
@@ -26,9 +28,11 @@ class Plan(NamedTuple):
 def feature_table(plan):
     cases = [case for case in CASES if case.feature in plan.features]
     columns = [name for name in plan.interfaces if any(name in case.interfaces for case in cases)]
+    if not columns:
+        return
     unit = "CPU time of all the processes (but elapsed time for a restart)" if plan.by_cpu else "elapsed time"
-    yield f"Median {unit} in ms, at the size given → at {GROWTH} times that, and the growth."
-    yield "A row is about 110 bytes of JSON.\n"
+    yield f"\nMedian {unit} in ms, at the size given → at {GROWTH} times that, and the growth."
+    yield "A row is about 100 bytes of JSON.\n"
     yield from _header("Feature", *(INTERFACES[name] for name in columns))
     with Stage() as stage:
         for case in cases:
@@ -40,12 +44,14 @@ def feature_table(plan):
 
 
 def scaling_table(plan):
+    settings = [setting for setting in SETTINGS if plan.features & set(setting.features)]
+    if not settings or SCALING not in plan.interfaces:
+        return
     unit = "CPU time of the daemon" if HAS_CPU_CLOCKS else "elapsed time"
-    yield f"Median {unit} in ms, for the same job by RPC in a small and in a large setting.\n"
+    yield f"\nMedian {unit} in ms, for the same job by RPC in a small and in a large setting.\n"
     yield from _header("Setting", "Job", "Small", "Large", "Ratio")
-    for setting in SETTINGS:
-        if plan.features & set(setting.features):
-            yield from _setting_rows(plan, setting)
+    for setting in settings:
+        yield from _setting_rows(plan, setting)
 
 
 def _usual_size(plan, case):
