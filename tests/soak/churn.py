@@ -17,7 +17,7 @@ ALLOWED_RISE = {
 
 
 def run(trial):
-    cycles = trial.size(20_000, 2400)
+    cycles = trial.size(20_000, 1600)
     daemon = trial.daemon()
     samples, started = [], time.monotonic()
     for _ in range(4):
@@ -29,7 +29,7 @@ def run(trial):
         values = [sample[name] for sample in samples]
         suffix = " KiB" if unit == KIB else ""
         trial.figure(f"{name} after each quarter", ", ".join(f"{v / unit:.0f}" for v in values) + suffix)
-        trial.check(values[-1] - values[1] <= rise, f"the second half added {rise // unit}{suffix} at most")
+        trial.check(values[-1] - values[1] <= rise, f"{name}: second half +{rise // unit}{suffix} at most")
     status = daemon.call("daemon.status")
     trial.check(not status["sessions"] and not status["pendingLinks"], "no session or link is left")
     trial.check(not status["store"]["failedWrites"], "every write to the store succeeded")

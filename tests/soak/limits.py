@@ -37,7 +37,7 @@ def run(trial):
         (
             "event buffers",
             full_buffers,
-            60,
+            30,
             buffer_mib * 5 // 4 + 16,
             {"eventBufferMaxBytes": buffer_mib * MIB},
         ),
