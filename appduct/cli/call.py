@@ -11,7 +11,7 @@ from appduct.cli import options
 from appduct.cli.call_input import read_input
 from appduct.cli.failures import interrupted
 from appduct.cli.groups import examples
-from appduct.cli.output import json_for_people, succeed
+from appduct.cli.output import hint, json_for_people, succeed
 from appduct.cli.remote import channel
 from appduct.control.channel import run_blocking
 from appduct.control.lasting import OnProgress, call_tool
@@ -68,7 +68,7 @@ def command(
     }
     try:
         with _progress_line() as on_progress:
-            answer = run_blocking(call_tool(channel(), params, on_progress))
+            answer = run_blocking(call_tool(channel(), params, on_progress, hint))
     except KeyboardInterrupt:
         raise interrupted("The call was cancelled, unless it had finished. The tool may have run.") from None
     result = members(answer)["result"]

@@ -53,7 +53,7 @@ def restart() -> None:
 
     This applies an upgrade, a new key or a changed config.json. Apps come back by themselves.
     """
-    from appduct.daemon.service import load_config
+    from appduct.daemon.config_file import load_config
 
     running = locator()
     if not running.foreign_socket:
@@ -79,10 +79,10 @@ def status() -> None:
 
 def _start() -> None:
     found = json.loads(request("daemon.status"))
-    succeed(
-        {"daemon": _snake_case(found, "pid", "wssPort", "startedAt")},
-        f"The daemon is running, with pid {found['pid']}, on port {found['wssPort']}.",
-    )
+    text = f"The daemon is running, with pid {found['pid']}, on port {found['wssPort']}."
+    if any(session.get("suspendReason") == "daemon_restart" for session in found["sessions"]):
+        text += " Apps that are still running reconnect by themselves."
+    succeed({"daemon": _snake_case(found, "pid", "wssPort", "startedAt")}, text)
 
 
 def _snake_case(values: dict[str, Any], *keys: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ def declared_list(encoded: bytes, pattern: str | None, offset: int | None) -> st
     page = decode(encoded)
     if not page["total"]:
         if pattern:
-            return "No declared event matches. `appduct events ls` lists them all."
+            return f"{page.get('hint', 'No declared event matches.')} `appduct events ls` lists them all."
         return "The app declares no events. `appduct events since 0` shows any that it has posted."
     bold, lines = styler(bold=True), []
     for event in page["events"]:
@@ -51,7 +51,7 @@ def waited_line(encoded: bytes) -> str:
     if dropped := int(outcome["dropped"]):
         note(f"dropped: {dropped}. That many events had left the buffer, and an earlier match may be one.")
     if "interruptedAfter" in outcome:
-        note(_interruption(int(outcome["interruptedAfter"])))
+        note(interruption(int(outcome["interruptedAfter"])))
     return event_line(outcome["event"]).decode()
 
 
@@ -67,11 +67,13 @@ def remark(item: Gap | Connected) -> str:
     if item.cause == "dropped":
         cause = f"dropped: {item.dropped}. Up to that many events after #{item.after} are gone unread."
     elif item.cause == "interrupted":
-        cause = _interruption(item.after)
+        cause = interruption(item.after)
     else:
         cause = f"The session ended while this reader was away. Any events after #{item.after} are gone."
     return f"{item.alias}: {cause}"
 
 
-def _interruption(after: int) -> str:
-    return f"interruptedAfter: {after}. The app's connection broke there, so events may have been lost."
+def interruption(after: int) -> str:
+    return (
+        f"interruptedAfter: {after}. The app's connection broke there, and any event then in transit is lost."
+    )

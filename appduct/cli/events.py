@@ -12,7 +12,7 @@ import click
 from appduct.cli import event_text, options
 from appduct.cli.flags import flags
 from appduct.cli.groups import examples
-from appduct.cli.output import json_line, note, say, succeed, write_lines
+from appduct.cli.output import hint, json_line, note, say, succeed, write_lines
 from appduct.cli.remote import channel, locator, read
 from appduct.control.channel import run_blocking
 from appduct.control.flat import flat_wait
@@ -46,7 +46,8 @@ def list_events(selector: str | None, name: str | None, limit: int | None, offse
 
     A --name without * also shows the payload's schema. To see what was posted, use `events since 0`.
     """
-    page = read("events.list", {"selector": selector, "name": name, "limit": limit, "offset": offset})
+    query = {"name": name, "limit": limit, "offset": offset, "hints": not flags.json}
+    page = read("events.list", {"selector": selector, **query})
     succeed(page, lambda: event_text.declared_list(page, name, offset))
 
 
@@ -90,12 +91,18 @@ def since(
     how many events were dropped before they were read, and how many remain past --limit.
     """
     query = {"since": cursor, "name": name, "limit": limit, "payloadMaxBytes": payload_max_bytes}
-    events, counters = split_page(read("events.since", {"selector": selector, **query}), "events")
+    events, counters = split_page(
+        read("events.since", {"selector": selector, "hints": True, **query}), "events"
+    )
+    if "hint" in counters:
+        note(counters.pop("hint"))
     write_lines(map(json_line if flags.json else event_text.event_line, events))
     if flags.json:
         write_lines([encode(counters)])
     else:
         say(event_text.counters_line(counters))
+        if "interruptedAfter" in counters:
+            note(event_text.interruption(counters["interruptedAfter"]))
 
 
 @command.command(epilog=examples("appduct events wait --name 'checkout_*' --timeout 60000"))
@@ -114,7 +121,7 @@ def wait(
     An event posted since the latest call counts, so a quick outcome is not missed.
     """
     query = {"name": name, "since": since, "timeoutMs": timeout, "payloadMaxBytes": payload_max_bytes}
-    outcome = run_blocking(wait_for_event(channel(), {"selector": selector, **query}))
+    outcome = run_blocking(wait_for_event(channel(), {"selector": selector, **query}, hint))
     succeed(flat_wait(outcome), lambda: event_text.waited_line(outcome))
 
 

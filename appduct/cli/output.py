@@ -31,6 +31,12 @@ def note(text: str) -> None:
     _write(sys.stderr, [text.encode(errors="backslashreplace")])
 
 
+def hint(text: str) -> None:
+    """An early word on a wait. A script is spared it, since it is in the error if the wait runs out."""
+    if not flags.json:
+        note(text)
+
+
 def write_json(encoded: bytes) -> None:
     write_lines([indented(encoded) if flags.pretty else json_line(encoded)])
 

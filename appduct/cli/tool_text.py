@@ -17,7 +17,7 @@ _NO_TOOLS = "The app has registered no tools."
 def tool_list(encoded: bytes, offset: int | None, *, full: bool, is_narrowed: bool) -> str:
     page = decode(encoded)
     if not page["total"]:
-        return "No tool matches. `appduct tools ls` lists them all." if is_narrowed else _NO_TOOLS
+        return "No tool matches. `appduct tools ls --groups` lists the groups." if is_narrowed else _NO_TOOLS
     bold, heading = styler(bold=True), styler("cyan")
     originals = list(split_page(encoded, "tools")[0]) if full else []
     by_group: dict[str | None, list[str]] = {entry["group"]: [] for entry in page["groups"]}

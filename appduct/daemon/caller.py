@@ -22,15 +22,16 @@ _log = Logger(namespace="appduct")
 
 
 class Output(Protocol):
-    def send_reply(self, line: bytes) -> None: ...
+    def send_reply(self, *parts: bytes) -> None:
+        """The parts make one line."""
 
     def send_notification(self, line: bytes) -> None: ...
 
 
 class Method(NamedTuple):
     decode_params: Callable[[Raw], Any]
-    # Returns the encoded result, or something that will answer through the exchange.
-    handle: Callable[[Any, "Exchange"], bytes | Pending]
+    # Returns the encoded result, whole or in parts, or something that will answer through the exchange.
+    handle: Callable[[Any, "Exchange"], bytes | list[bytes] | Pending]
 
 
 class _JustId(Struct):
@@ -52,8 +53,8 @@ class Exchange:
         self.id = None if request_id is UNSET else encode(request_id)
         self.is_answered = False
 
-    def succeed(self, result: bytes) -> None:
-        self._answer(b"result", result)
+    def succeed(self, result: bytes, *more: bytes) -> None:
+        self._answer(b"result", result, *more)
 
     def fail(self, error: AppductError, code: int = _FAILED) -> None:
         data = (
@@ -66,12 +67,13 @@ class Exchange:
             line = b'{"jsonrpc":"2.0","method":"notice","params":{"request":%b,"%b":%b}}\n'
             self.caller.output.send_notification(line % (self.id, kind, data))
 
-    def _answer(self, member: bytes, body: bytes) -> None:
+    def _answer(self, member: bytes, *body: bytes) -> None:
         self.is_answered = True
         self.caller.pending.pop(self, None)
         if self.id:
-            line = b"".join((b'{"jsonrpc":"2.0","id":', self.id, b',"', member, b'":', body, b"}\n"))
-            self.caller.output.send_reply(line)
+            self.caller.output.send_reply(
+                b'{"jsonrpc":"2.0","id":%b,"%b":' % (self.id, member), *body, b"}\n"
+            )
 
 
 class Caller:
@@ -107,6 +109,8 @@ class Caller:
         else:
             if isinstance(outcome, bytes):
                 exchange.succeed(outcome)
+            elif isinstance(outcome, list):
+                exchange.succeed(*outcome)
             elif not exchange.is_answered:
                 self.pending[exchange] = outcome
 

@@ -69,8 +69,9 @@ class ControlConnection(Protocol):
                 self._caller.take_line(line)
         return bool(self._lines)
 
-    def send_reply(self, line: bytes) -> None:
-        self.pipe.send(line)
+    def send_reply(self, *parts: bytes) -> None:
+        for part in parts:
+            self.pipe.send(part)
 
     def send_notification(self, line: bytes) -> None:
         # A long reply ahead of the notifications does not count against them.

@@ -25,6 +25,7 @@ from appduct.protocol.errors import AppductError
 from appduct.protocol.link import Link, encode_payload
 
 _OK = b'{"ok":true}'
+_RUN_BYTES = 256 * 1024
 
 
 @define
@@ -46,7 +47,7 @@ class Methods:
         self._sessions, self._calls, self._host = sessions, calls, host
 
     def table(self) -> dict[str, Method]:
-        handlers: dict[str, tuple[type, Callable[[Any, Exchange], bytes | Pending]]] = {
+        handlers: dict[str, tuple[type, Callable[[Any, Exchange], bytes | list[bytes] | Pending]]] = {
             "daemon.hello": (requests.Params, self._hello),
             "daemon.status": (requests.Params, self._status),
             "daemon.shutdown": (requests.Params, self._shut_down),
@@ -152,13 +153,12 @@ class Methods:
         session.require_known(session.events)
         return _with_hint(catalog.list_events(session.events, params), session, params)
 
-    def _events_since(self, params: requests.EventsSince, exchange: Exchange) -> bytes:
+    def _events_since(self, params: requests.EventsSince, exchange: Exchange) -> list[bytes]:
         session = self._sessions.select(params.selector)
         page = session.page(params.since, params.name, params.limit or None, params.payload_max_bytes or None)
         counts = b'],"cursor":%d,"dropped":%d,"remaining":%d' % (page.cursor, page.dropped, page.remaining)
-        interruption = session.interruption_member(params.since)
-        result = b"".join((b'{"events":[', b",".join(page.events), counts, interruption, b"}"))
-        return result if page.events else _with_hint(result, session, params)
+        end = b"%b%b}" % (counts, session.interruption_member(params.since))
+        return [b'{"events":[', *_runs(page.events), end if page.events else _with_hint(end, session, params)]
 
     def _subscribe(self, params: requests.Subscribe, exchange: Exchange) -> bytes:
         sessions, caller = self._sessions, exchange.caller
@@ -185,3 +185,12 @@ class Methods:
 def _with_hint(result: bytes, session: Session, params: requests.ListEvents | requests.EventsSince) -> bytes:
     hint = params.hints and session.name_hint(params.name)
     return b'%b,"hint":%b}' % (result[:-1], encode(hint)) if hint else result
+
+
+def _runs(events: list[bytes]) -> list[bytes]:
+    """The events with commas between them, in pieces that can each be freed once it is sent."""
+    step = 1 + len(events) * _RUN_BYTES // (1 + sum(map(len, events)))
+    runs = []
+    for at in range(0, len(events), step):
+        runs += [b",", b",".join(events[at : at + step])]
+    return runs[1:]

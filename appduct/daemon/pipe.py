@@ -16,6 +16,7 @@ from appduct.core.ports import Clock, Timer, stop
 # How long one peer's input is worked on before the others get a turn.
 _TURN_SECONDS = 0.0003
 _MOST_BYTES_A_WRITE = 256 * 1024
+_MOST_BYTES_TO_JOIN = 2 * 1024 * 1024
 # OpenSSL keeps, for each connection, a buffer as large as the most that it was ever given at once.
 _MOST_BYTES_FOR_TLS = 17 * 1024
 # A peer that will not take its last bytes is not waited for longer than this.
@@ -117,7 +118,9 @@ class Pipe(protocol.Protocol):
         self._is_due = True
         if self._messages:
             messages, self._messages = self._messages, []
-            self._peer.transport.write(b"".join(messages))
+            # Joining saves writes, but a long reply is not worth a second copy in memory.
+            for data in [b"".join(messages)] if self.unsent_bytes <= _MOST_BYTES_TO_JOIN else messages:
+                self._peer.transport.write(data)
         self._is_due = False
         self._drain()
 

@@ -7,9 +7,10 @@ from typing import Any
 from twisted.internet import reactor as installed_reactor
 from twisted.logger import globalLogBeginner
 
+from appduct.daemon.config_file import load_config
 from appduct.daemon.logs import text_observer
 from appduct.daemon.process import settle_memory
-from appduct.daemon.service import DaemonService, load_config
+from appduct.daemon.service import DaemonService
 from appduct.state.directory import StateDir
 
 

@@ -9,7 +9,7 @@ from twisted.logger import Logger
 
 from appduct import __version__
 from appduct.core.calls import Calls
-from appduct.core.config import Config, parse_config
+from appduct.core.config import Config
 from appduct.core.feed import Feed
 from appduct.core.sessions import Sessions
 from appduct.core.stats import Stats
@@ -34,13 +34,6 @@ from appduct.state.directory import StateDir
 from appduct.state.keys import load_or_make_key
 
 _log = Logger(namespace="appduct")
-
-
-def load_config(state: StateDir) -> Config:
-    try:
-        return parse_config(state.read_config())
-    except ValueError as error:
-        raise AppductError("validation_error", f"{state.file('config.json')} is invalid: {error}.") from None
 
 
 class DaemonService(MultiService):

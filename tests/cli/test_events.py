@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.cli.running import Background, appduct
-from tests.support.daemon import eventually
+from tests.support.daemon import BIN, eventually
 
 ORDER = {"type": "object", "properties": {"orderId": {"type": "string"}}, "required": ["orderId"]}
 DECLARED = [
@@ -40,7 +40,9 @@ def test_ls_prints_signatures_and_an_exact_name_adds_the_schema(app):
     assert "In full." in exact and json.loads(exact.partition("Payload: ")[2]) == ORDER
     assert appduct("events", "ls", "--json").data == {"events": DECLARED[::-1], "total": 2}
     assert "Showing 1 of 2 events." in appduct("events", "ls", "--limit", "1").out
-    assert appduct("events", "ls", "--name", "checkout").out.startswith("No declared event matches.")
+    assert appduct("events", "ls", "--name", "checkout").out.startswith(
+        'The app declares no event matching "checkout". Nearest: "checkout_completed"'
+    )
 
 
 def test_since_pages_with_the_daemons_counters(app):
@@ -111,3 +113,14 @@ def test_no_output_is_lost_when_the_command_is_suspended_in_a_write(app):
         os.waitpid(running.process.pid, os.WUNTRACED)
         running.process.send_signal(signal.SIGCONT)
         assert (first + running.process.stdout.read()).count(b"x") == 200_000
+
+
+def test_a_wrong_guess_at_a_name_is_told_the_nearest_without_waiting(app):
+    drained = appduct("events", "since", "0", "--name", "cart_*", "--json")
+    assert json.loads(drained.out) == {"cursor": 0, "dropped": 0, "remaining": 0}
+    assert 'Nearest: "cart.cleared"' in drained.err
+    command = [BIN / "appduct", "events", "wait", "--name", "cart_*", "--timeout", "1500000"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as waiting:
+        hint = waiting.stderr.readline()
+        app.post("cart_undeclared")
+    assert ('Nearest: "cart.cleared"' in hint, waiting.returncode) == (True, 0)

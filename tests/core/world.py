@@ -60,8 +60,8 @@ class FakeCaller:
         self.replies, self.notifications = {}, []
         self._last_id = 0
 
-    def send_reply(self, line):
-        reply = json.loads(line)
+    def send_reply(self, *parts):
+        reply = json.loads(b"".join(parts))
         assert reply["id"] not in self.replies, "a request was answered twice"
         self.replies[reply["id"]] = reply
 

@@ -110,8 +110,8 @@ class Lines:
     def __init__(self):
         self.replies = []
 
-    def send_reply(self, line):
-        reply = self._read(line)
+    def send_reply(self, *parts):
+        reply = self._read(b"".join(parts))
         assert ("result" in reply) != ("error" in reply)
         assert "result" in reply or reply["error"]["data"]["type"] != "internal_error", "internal_error"
         self.replies.append(reply)
