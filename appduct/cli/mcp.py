@@ -17,8 +17,12 @@ def command(scheme: str | None) -> None:
     requests, replies = _take_standard_streams()
     # Importing mcp makes a great many objects that all stay, so collecting among them only costs time.
     gc.disable()
-    # mcp's HTTP support loads uvicorn whenever it is installed, though stdio has no use for it.
+    # The HTTP side of mcp loads uvicorn if it can, and does without if it cannot. Stdio has no use for it.
     sys.modules["uvicorn"] = None  # type: ignore[assignment]
+    from pydantic import BaseModel
+
+    # mcp defines over 500 models, and we use a few dozen. With this option each is built on its first use.
+    BaseModel.model_config["defer_build"] = True
     from appduct.mcp.stdio import serve
 
     gc.freeze()

@@ -123,7 +123,7 @@ class AppSocket(TextSocket):
 
     def _claim_is_late(self) -> None:
         # SDKs give up for good on 1008, so it is only for a peer that had its chance and said nothing.
-        if self.state == self.STATE_OPEN and not self.inside_message:
+        if self.state == self.STATE_OPEN and not self.is_inside_message:
             self.refuse(Close.PRE_CLAIM_TIMEOUT)
         else:
             self.pipe.abortConnection()

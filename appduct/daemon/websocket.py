@@ -14,9 +14,10 @@ from appduct.daemon.pipe import Pipe
 from appduct.protocol.closes import Close
 from appduct.protocol.limits import MAX_FRAME_BYTES
 
+_BINARY = WebSocketServerProtocol.MESSAGE_TYPE_BINARY
 _MAX_HANDSHAKE_BYTES = 64 * 1024
 # How far past the current frame one step reads. Less after small frames, since each costs as much to handle.
-_MIN_READ_AHEAD, _MAX_READ_AHEAD = 256, 4096
+_MIN_READ_AHEAD, _MAX_READ_AHEAD = 256, 2048
 
 
 def make_factory(reactor: Any) -> WebSocketServerFactory:
@@ -73,6 +74,10 @@ class TextSocket(WebSocketServerProtocol):
     def unsent_bytes(self) -> int:
         return self.pipe.unsent_bytes
 
+    @property
+    def is_inside_message(self) -> bool:
+        return self._message_bytes > 0
+
     def close_with(self, close: Close) -> None:
         self._is_deaf = True
         self._parts.clear()
@@ -127,41 +132,47 @@ class TextSocket(WebSocketServerProtocol):
         if self.closeHandshakeTimeoutCall is not None:
             self.closeHandshakeTimeoutCall.cancel()
 
-    # Autobahn's frame-level hooks. Its message-level one makes a Deferred for each message.
+    # Autobahn has parsed and checked each frame's header by here. Its own versions of these three hooks
+    # keep statistics and make a Deferred for each message, so only control frames go on to them.
 
-    def onMessageBegin(self, isBinary: bool) -> None:
-        self._message_bytes = 0
-        if isBinary:
-            self.refuse(Close.BINARY_FRAME)
-
-    def onMessageFrameBegin(self, length: int) -> None:
-        self._frame_bytes_left = length
+    def onFrameBegin(self) -> None:
+        frame: Any = self.current_frame
+        if frame.opcode > _BINARY:
+            super().onFrameBegin()
+            return
+        length = self._frame_bytes_left = frame.length
         self._read_ahead = _MAX_READ_AHEAD if length > 100 else _MIN_READ_AHEAD
         self._message_bytes += length
-        if self._message_bytes > MAX_FRAME_BYTES:
+        if frame.opcode == _BINARY:
+            self.refuse(Close.BINARY_FRAME)
+        elif self._message_bytes > MAX_FRAME_BYTES:
             self.refuse(Close.MESSAGE_TOO_BIG)
 
     def onFrameData(self, payload: bytes) -> None:
         frame: Any = self.current_frame
         if mask := frame.mask:
-            if turn := (self.current_frame_masker.pointer() - len(payload)) % 4:
+            if len(payload) < frame.length:
+                turn = (self.current_frame_masker.pointer() - len(payload)) % 4
                 mask = mask[turn:] + mask[:turn]
             payload = apply_mask(payload, mask)
-        if frame.opcode > self.MESSAGE_TYPE_BINARY:
+        if frame.opcode > _BINARY:
             super().onFrameData(payload)
         elif payload:
             self._frame_bytes_left -= len(payload)
             if not self._is_deaf:
                 self._parts.append(payload)
 
-    def onMessageFrameEnd(self) -> None:
-        pass
-
-    def onMessageEnd(self) -> None:
-        text = b"".join(self._parts)
-        self._parts.clear()
-        if not (self._is_deaf or self.failedByMe):
-            self.take_text(text)
+    def onFrameEnd(self) -> None:
+        frame: Any = self.current_frame
+        if frame.opcode > _BINARY:
+            super().onFrameEnd()
+            return
+        self.current_frame = None  # type: ignore[assignment]
+        self.inside_message = not frame.fin
+        if frame.fin:
+            text, self._parts, self._message_bytes = b"".join(self._parts), [], 0
+            if not (self._is_deaf or self.failedByMe):
+                self.take_text(text)
 
     def refuse(self, close: Close, cause: str = "") -> None:
         self.close_with(close)

@@ -84,6 +84,17 @@ def test_an_unfinished_handshake_is_dropped(harness):
 
 
 @in_a_thread
+def test_a_claim_that_is_still_arriving_is_dropped_and_not_refused_for_good(harness):
+    slow = harness.app().open()
+    slow.socket.socket.sendall(b"\x81\x90mask{")
+    (served,) = harness.sockets.open
+    eventually(lambda: served.is_inside_message)
+    harness.advance(10)
+    with pytest.raises(AssertionError, match="no close frame"):
+        slow.close_frame()
+
+
+@in_a_thread
 def test_a_full_lobby_turns_out_its_oldest_with_a_code_that_is_retried(harness):
     claimed = harness.app().claim()
     oldest, *others = (harness.app().open() for _ in range(4))
