@@ -15,8 +15,9 @@ from appduct.cli.output import hint, json_for_people, succeed
 from appduct.cli.remote import channel
 from appduct.control.channel import run_blocking
 from appduct.control.lasting import OnProgress, call_tool
-from appduct.control.messages import Params
+from appduct.control.messages import Params, RemoteError
 from appduct.control.rawjson import encode_object, members
+from appduct.protocol.errors import AppductError
 from appduct.protocol.text import printable
 
 _ERASE_LINE = "\r\x1b[K"
@@ -66,16 +67,25 @@ def command(
         "caller": "cli",
         "waitFor": wait_for and {"name": wait_for, **({"timeoutMs": wait_timeout} if wait_timeout else {})},
     }
+    called: list[bytes] = []
     try:
         with _progress_line() as on_progress:
-            answer = run_blocking(call_tool(channel(), params, on_progress, hint))
+            answer = run_blocking(call_tool(channel(), params, on_progress, hint, called.append))
     except KeyboardInterrupt:
-        raise interrupted("The call was cancelled, unless it had finished. The tool may have run.") from None
+        raise _interruption(called) from None
     result = members(answer)["result"]
     if wait_for:
         _print_with_event(result, answer)
     else:
         succeed(result, lambda: json_for_people(result))
+
+
+def _interruption(called: list[bytes]) -> AppductError:
+    if not called:
+        return interrupted("The call was cancelled, unless it had finished. The tool may have run.")
+    # A call cannot safely be repeated, so its result is not thrown away.
+    details = encode_object({"called": True, **members(called[0])})
+    return RemoteError("interrupted", "The call ran, and its wait was cancelled.", details)
 
 
 def _print_with_event(result: bytes, answer: bytes) -> None:

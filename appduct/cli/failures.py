@@ -33,7 +33,7 @@ _NEXT_STEPS = {
     "no_session": "Pair an app with `appduct sessions link`, or try the shop of `appduct demo --stay`.",
     "ambiguous_session": "Put an alias right after the verb, as in `appduct tools ls ALIAS`.",
     "unknown_session": "A word right after the verb selects a session. `appduct sessions ls` lists them.",
-    "session_suspended": "Bring the app to the foreground, and try again.",
+    "session_suspended": "Try again once the app is back. If it has exited, pair it again.",
     "tool_not_found": "`appduct tools ls` lists the tools.",
     "tool_input_validation_error": "`appduct tools describe NAME` shows what the tool takes.",
     "policy_denied": "`appduct daemon status` shows the policy.",
@@ -72,7 +72,7 @@ def _lines(error: AppductError, next_step: str | None) -> list[str]:
     # Only our own messages may run over several lines: an app's could forge one.
     is_remote = isinstance(error, RemoteError)
     first, *lines = map(printable, [error.message] if is_remote else error.message.split("\n"))
-    if is_remote and error.type.startswith("tool_") and (details := _details(error)):
+    if is_remote and error.type.startswith(("tool_", "interrupted")) and (details := _details(error)):
         lines.append(f"Details: {json_line(details).decode()}")
     label = styler("red", stream=sys.stderr, bold=True)(f"{printable(error.type)}:")
     return [f"{label} {first}", *lines, *([next_step] if next_step else [])]

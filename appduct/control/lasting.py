@@ -8,7 +8,7 @@ from appduct.control.channel import Channel
 from appduct.control.messages import ConnectionLost, NoDaemon, OnNotice, Params, RemoteError
 from appduct.control.rawjson import encode_object, members
 from appduct.protocol.errors import AppductError
-from appduct.protocol.limits import wait_timeout_ms
+from appduct.protocol.limits import call_timeout_ms, wait_timeout_ms
 
 OnProgress = Callable[[float | None, str | None], None]
 OnHint = Callable[[str], None]
@@ -43,9 +43,16 @@ async def wait_for_event(channel: Channel, params: Params, on_hint: OnHint | Non
 
 
 async def call_tool(
-    channel: Channel, params: Params, on_progress: OnProgress | None = None, on_hint: OnHint | None = None
+    channel: Channel,
+    params: Params,
+    on_progress: OnProgress | None = None,
+    on_hint: OnHint | None = None,
+    on_called: Callable[[bytes], None] | None = None,
 ) -> bytes:
-    """`tools.call`. A call is never repeated, but the wait of its `waitFor` outlasts a restart."""
+    """`tools.call`. A call is never repeated, but the wait of its `waitFor` outlasts a restart.
+
+    `on_called` is given the call's own answer when that wait goes on after it.
+    """
     waiting: dict[str, bytes] = {}
     waiting_since = 0.0
 
@@ -54,6 +61,8 @@ async def call_tool(
         if kind == "waiting":
             waiting.update(members(data))
             waiting_since = time.monotonic()
+            if on_called:
+                on_called(waiting["call"])
         elif kind == "hint" and on_hint:
             on_hint(json.loads(data))
         elif kind == "progress" and on_progress:
@@ -63,19 +72,33 @@ async def call_tool(
     wait_for = params.get("waitFor")
     if wait_for or on_progress:
         params = {**params, "notices": True}
+    began, was_turned_away = time.monotonic(), False
     while True:
         try:
-            return await channel.request("tools.call", params, take_notice)
+            # Starting a daemon for a call that one turned away would undo a `daemon stop`.
+            return await channel.request("tools.call", params, take_notice, start=not was_turned_away)
         except RemoteError as error:
             # No app can send this type, so the call is known not to have gone out.
             if error.type != "daemon_stopping":
                 raise
-            await channel.sleep(RECONNECT_SECONDS)
+            was_turned_away = True
+        except NoDaemon:
+            if not was_turned_away:
+                raise
+            if time.monotonic() > began + call_timeout_ms(_asked_timeout(params)) / 1000:
+                message = "The daemon stopped before it sent the call, and has not come back."
+                raise AppductError("connection_error", message, {"sent": False}) from None
         except ConnectionLost:
             if waiting and isinstance(wait_for, dict):
                 return await _finish_wait(channel, wait_for, waiting, waiting_since)
             message = "The daemon went away during the call. The tool may have run."
             raise AppductError("connection_error", message, {"sent": True}) from None
+        await channel.sleep(RECONNECT_SECONDS)
+
+
+def _asked_timeout(params: Params) -> int | None:
+    asked = params.get("timeoutMs")
+    return asked if isinstance(asked, int) else None
 
 
 async def _finish_wait(channel: Channel, wait_for: Params, waiting: dict[str, bytes], began: float) -> bytes:
@@ -97,8 +120,7 @@ async def _keep_asking(
     on_notice: OnNotice | None = None,
     lost_wait_began: float | None = None,
 ) -> bytes:
-    asked = params.get("timeoutMs")
-    timeout_ms = wait_timeout_ms(asked if isinstance(asked, int) else None)
+    timeout_ms = wait_timeout_ms(_asked_timeout(params))
     deadline = (lost_wait_began or time.monotonic()) + timeout_ms / 1000
     if lost_wait_began is None:
         try:

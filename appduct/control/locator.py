@@ -12,6 +12,7 @@ from appduct.control.messages import ConnectionLost, NoDaemon
 from appduct.protocol.errors import AppductError
 from appduct.protocol.text import printable
 from appduct.state.directory import StateDir, check_socket_path
+from appduct.state.lock import is_locked
 
 _SUPERVISED_WAIT_SECONDS = 5
 _ANSWER_SECONDS = 30
@@ -32,7 +33,7 @@ class Locator:
         began = time.monotonic()
         while True:
             path, may_spawn = self._socket()
-            connection = self.connect_to(path)
+            connection = self.connect_to(path) or self.connect_to_holder()
             if connection:
                 return connection
             if not start:
@@ -42,6 +43,11 @@ class Locator:
             if may_spawn and (connection := self._spawn(path)):
                 return connection
             time.sleep(_POLL_SECONDS)
+
+    def connect_to_holder(self) -> Connection | None:
+        """The daemon that holds the state directory, even if `socketPath` has changed since it started."""
+        path = None if self.foreign_socket else self.state.last_socket_path()
+        return self.connect_to(path) if path and is_locked(self.state) else None
 
     def connect_to(self, path: str) -> Connection | None:
         """A connection that a live daemon has answered on, or None."""

@@ -1,12 +1,11 @@
 """Stops the daemon, and waits until it is gone."""
 
-import os
 import time
 from contextlib import suppress
 
 from appduct.control.locator import Locator
 from appduct.control.messages import ConnectionLost
-from appduct.state.lock import try_lock
+from appduct.state.lock import is_locked
 
 _EXIT_SECONDS = 2
 
@@ -21,9 +20,5 @@ def stop_daemon(locator: Locator) -> None:
     connection.close()
     # Bounded, since a supervisor may already have started the next daemon.
     deadline = time.monotonic() + _EXIT_SECONDS
-    while not locator.foreign_socket and time.monotonic() < deadline:
-        lock = try_lock(locator.state)
-        if lock is not None:
-            os.close(lock)
-            return
+    while not locator.foreign_socket and is_locked(locator.state) and time.monotonic() < deadline:
         time.sleep(0.01)

@@ -48,11 +48,11 @@ class _Place:
     def __init__(self, alias: str, cursor: int = 0) -> None:
         self.alias, self.cursor = alias, cursor
         self.is_suspended = self.has_ended = False
-        self._told_interruption: int | None = None
+        self.told_interruption: int | None = None
 
     def interruption(self, after: int | None) -> Iterator[Gap]:
-        if after is not None and after != self._told_interruption:
-            self._told_interruption = after
+        if after is not None and after != self.told_interruption:
+            self.told_interruption = after
             yield Gap("interrupted", self.alias, after)
 
     def end_unseen(self) -> Iterator[Gap]:
@@ -158,6 +158,8 @@ class Tail:
     def _take(self, encoded: bytes) -> Iterator[Item]:
         event = json.loads(split_event(encoded)[0])
         kind, session_id, seq = event["kind"], event["sessionId"], event["seq"]
+        if kind in _ENDINGS and session_id not in self._places:
+            return  # A link, or a session that never posted.
         place = self._places.get(session_id) or self._places.setdefault(session_id, _Place(event["alias"]))
         if kind in _ENDINGS:
             place.has_ended = True
@@ -168,6 +170,8 @@ class Tail:
             if not place.is_suspended:
                 yield from place.interruption(place.cursor)
             place.is_suspended = kind == "session_suspended"
+            if not place.is_suspended:
+                place.told_interruption = None
         elif seq > place.cursor:
             if seq > place.cursor + 1:
                 yield Gap("dropped", place.alias, place.cursor, seq - place.cursor - 1)

@@ -31,6 +31,11 @@ class Calls:
         self.ids = map(f"call_{secrets.token_hex(4)}_{{}}".format, count(1))
         self.is_stopping = False
 
+    def hold(self) -> None:
+        """Sends no more calls to apps that are being told of a stop."""
+        for session in self.sessions.by_id.values():
+            session.is_restarting = True
+
     def stop(self) -> None:
         """Turns away new and held calls, in a way that tells their callers to try the next daemon."""
         self.is_stopping = True
@@ -172,7 +177,9 @@ class Call:
         delay = timeout_ms / 1000
         if self._timer is not None:
             self._timer.cancel()
-            delay = max(0, self._started + delay - clock.seconds())
+            # Being held uses up the caller's own deadline, but none of the time that the tool needs.
+            if self._request.timeout_ms:
+                delay = max(0, self._started + delay - clock.seconds())
         self._timer = clock.callLater(delay, self._time_out, timeout_ms)
         self._session.calls[self._id] = self
 

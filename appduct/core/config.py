@@ -48,7 +48,7 @@ class Config(Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
             if address is not None:
                 parse_address(key, address)
         for origin in self.web_origins:
-            if not re.fullmatch(r"null|[a-z][a-z0-9+.-]*://[^/\s*A-Z]*", origin):
+            if not re.fullmatch(r"null|file://|[a-z][a-z0-9+.-]*://[^/\s*A-Z]+", origin):
                 raise ValueError(
                     f"`webOrigins`: {quoted(origin)} is not an origin as browsers send it, "
                     'such as "https://shop.test:8080": lower case, with no path and no wildcard'

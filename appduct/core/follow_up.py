@@ -24,9 +24,9 @@ class FollowUp:
         if self._event:
             self.succeed(self._event)
             return
-        self.wait.start_timeout(notices)
         if notices:
             self.notify(b"waiting", b'{"selector":"%b","call":%b}' % (self._session_id.encode(), call))
+        self.wait.start_timeout(notices)
 
     def succeed(self, result: bytes) -> None:
         self._event = result

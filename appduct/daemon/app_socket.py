@@ -88,21 +88,26 @@ class AppSocket(TextSocket):
         self.close_with(close)
         self._lose("connection_lost")
 
+    def sendCloseFrame(
+        self, code: int | None = None, reasonUtf8: bytes | None = None, isReply: bool = False
+    ) -> None:
+        super().sendCloseFrame(code, reasonUtf8, isReply)
+        if self.closed_with is None:
+            # Autobahn is answering a close, or a breach of the protocol. No call could get through now.
+            is_backgrounded = (self.remoteCloseCode, self.remoteCloseReason) == BACKGROUNDED
+            self._lose("app_backgrounded" if is_backgrounded else "connection_lost")
+
     def onPong(self, payload: bytes) -> None:
         self._unanswered_pings = 0
 
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
         shared = self._shared
         stop(self._timer)
-        is_backgrounded = (code, reason) == BACKGROUNDED
-        why = self._why_closed(wasClean, is_backgrounded)
+        why = self._why_closed(wasClean, (code, reason) == BACKGROUNDED)
         shared.stats.closes[why] += 1
         if self._attachment is not None:
             _log.info("{who} disconnected: {why}", who=self._name(), why=why)
-        if self.closed_with is Close.DAEMON_SHUTDOWN:
-            self._lose("daemon_restart")
-        else:
-            self._lose("app_backgrounded" if is_backgrounded else "connection_lost")
+        self._lose("daemon_restart" if self.closed_with is Close.DAEMON_SHUTDOWN else "connection_lost")
         self._attachment = None
         shared.lobby.leave(self)
         shared.open.discard(self)

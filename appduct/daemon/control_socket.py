@@ -122,6 +122,7 @@ class Callers(Service, Factory):
 
     def stopService(self) -> Deferred[None] | None:
         super().stopService()  # type: ignore[no-untyped-call]
+        self.calls.stop()
         if self.open:
             self._all_closed = Deferred()
             for connection in list(self.open):

@@ -13,7 +13,7 @@ from appduct.control.locator import Locator
 from appduct.control.messages import ConnectionLost, NoDaemon
 from appduct.core.ports import Clock
 from appduct.protocol.errors import AppductError
-from appduct.state.directory import StateDir, open_private
+from appduct.state.directory import StateDir, write_private
 from appduct.state.lock import try_lock
 
 _PATIENCE_SECONDS = 30
@@ -22,13 +22,15 @@ _CHECK_SECONDS = 2
 _log = Logger(namespace="appduct")
 
 
-def take_over(state: StateDir, socket_path: str) -> int:
+def take_over(state: StateDir) -> int:
     """The directory's lock. A daemon that a client started gives way; any other is an error."""
+    locator = Locator(state.path)
+    locator.foreign_socket = None
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while (lock := try_lock(state)) is None:
         if time.monotonic() > deadline:
             raise AppductError("connection_error", f"Another daemon holds {state.path}, and does not answer.")
-        if connection := Locator(state.path).connect_to(socket_path):
+        if connection := locator.connect_to_holder():
             with closing(connection), suppress(ConnectionLost, NoDaemon):
                 other = json.loads(connection.request("daemon.hello"))
                 if not other["onDemand"]:
@@ -42,23 +44,25 @@ def take_over(state: StateDir, socket_path: str) -> int:
 class Ownership(MultiService):
     """Holds the lock. `daemon.pid` is there for people; nothing is decided by it."""
 
-    def __init__(self, state: StateDir, lock: int, clock: Clock) -> None:
+    def __init__(self, state: StateDir, lock: int, socket_path: str, clock: Clock) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._directory, self._pid_path, self._lock = state.path, state.file("daemon.pid"), lock
+        self._directory, self._lock = state.path, lock
+        self._notes = {state.file("daemon.pid"): f"{os.getpid()}\n", state.file("socket-path"): socket_path}
         checking = TimerService(_CHECK_SECONDS, self._exit_if_homeless)
         checking.clock = clock
         checking.setServiceParent(self)
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
-        with suppress(OSError), open(self._pid_path, "w", opener=open_private) as file:
-            os.fchmod(file.fileno(), 0o600)
-            print(os.getpid(), file=file)
+        for path, text in self._notes.items():
+            with suppress(OSError):
+                write_private(path, os.fsencode(text))
 
     def stopService(self) -> None:
         super().stopService()  # type: ignore[no-untyped-call]
-        with suppress(OSError):
-            os.unlink(self._pid_path)
+        for path in self._notes:
+            with suppress(OSError):
+                os.unlink(path)
         os.close(self._lock)
 
     def _exit_if_homeless(self) -> None:

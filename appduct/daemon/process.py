@@ -8,6 +8,7 @@ from typing import Any
 
 # macOS reports no hard limit, and then refuses anything above one of these.
 _CEILINGS = (1024 * 1024, 65536, 24576, 10240)
+_STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
 
 def raise_open_file_limit() -> int:
@@ -22,9 +23,14 @@ def raise_open_file_limit() -> int:
 
 def hold_stop_signals(reactor: Any) -> None:
     """Until the reactor handles them they would kill, and lose what the start has loaded."""
-    signals = {signal.SIGTERM, signal.SIGINT}
-    signal.pthread_sigmask(signal.SIG_BLOCK, signals)
-    reactor.callWhenRunning(signal.pthread_sigmask, signal.SIG_UNBLOCK, signals)
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    reactor.callWhenRunning(signal.pthread_sigmask, signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+
+def ignore_stop_signals() -> None:
+    """The reactor cannot be stopped twice, and a stop takes a few seconds at most."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def settle_memory() -> None:

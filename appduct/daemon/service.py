@@ -23,7 +23,7 @@ from appduct.daemon.logs import Logs
 from appduct.daemon.methods import Host, Methods
 from appduct.daemon.ownership import Ownership, take_over
 from appduct.daemon.pipe import Outgoing
-from appduct.daemon.process import hold_stop_signals, raise_open_file_limit
+from appduct.daemon.process import hold_stop_signals, ignore_stop_signals, raise_open_file_limit
 from appduct.daemon.restarts import Restarts
 from appduct.daemon.store import SessionStore
 from appduct.daemon.tls import Tls
@@ -49,11 +49,11 @@ class DaemonService(MultiService):
         state = self._state
         socket_path = state.socket_path(self._config.socket_path)
         state.create()
-        lock = take_over(state, socket_path) if self._lock is None else self._lock
+        lock = take_over(state) if self._lock is None else self._lock
         hold_stop_signals(self._reactor)
         # Each part starts as it is added, and they stop in the opposite order.
         super().startService()  # type: ignore[no-untyped-call]
-        self._add(Ownership(state, lock, self._reactor))
+        self._add(Ownership(state, lock, socket_path, self._reactor))
         try:
             self._assemble(socket_path)
         except AppductError as error:
@@ -135,8 +135,9 @@ class DaemonService(MultiService):
 
     async def _stop(self) -> None:
         self.running = 0
+        ignore_stop_signals()
         _log.info("Stopping")
-        self._calls.stop()
+        self._calls.hold()
         for part in reversed(list(self)):
             with _log.failuresHandled("A part of the daemon failed to stop"):
                 await maybeDeferred(part.stopService)

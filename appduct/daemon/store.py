@@ -126,6 +126,9 @@ class SessionStore:
             self._database = None
 
     def _load(self) -> None:
+        # SQLite would take an empty file for a new store.
+        if os.path.isfile(self.path) and not os.path.getsize(self.path):
+            raise ValueError("it is empty")
         try:
             database = self._connect()
         except OSError as error:

@@ -183,6 +183,8 @@ class TextSocket(WebSocketServerProtocol):
     def dropConnection(self, abort: bool = False) -> None:
         self.pipe.flush()
         super().dropConnection(abort)
+        # TLS would keep the socket until the peer's own goodbye, which a frozen app never sends.
+        self.pipe.loseConnection()
 
     def sendHttpErrorResponse(self, code: int, reason: str, responseHeaders: Any = None) -> None:
         # Autobahn's reason repeats the peer's own text.

@@ -13,7 +13,7 @@ _NEXT_STEPS = {
     "no_session": "Pair an app with appduct_connect.",
     "ambiguous_session": "Pass one of them as `selector`.",
     "unknown_session": "If the app is gone, pair it again with appduct_connect.",
-    "session_suspended": "The app has to come back to the foreground. appduct_wait_for_session waits for it.",
+    "session_suspended": "appduct_wait_for_session waits for the app. If it has exited, pair it again.",
     "tool_not_found": "appduct_list_tools lists the tools.",
     "tool_input_validation_error": "appduct_describe_tool shows what the tool takes.",
     "policy_denied": "Only the user can change the policy.",

@@ -1,5 +1,6 @@
 """The tools that only read: listing, describing, draining and waiting."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -8,16 +9,20 @@ from appduct.control.channel import Channel
 from appduct.control.flat import flat_event, flat_wait
 from appduct.control.messages import Params, RemoteError
 from appduct.control.rawjson import decode, encode_object
+from appduct.mcp.catalog import PAGE_SIZE, RESULT_MAX_BYTES
+from appduct.mcp.overflow import Overflow
 from appduct.mcp.request import Request
 from appduct.mcp.results import ToolResult, gap_notes, json_result
 from appduct.mcp.splitting import elements, members
 from appduct.protocol.limits import DEFAULT_CALL_TIMEOUT_MS
 from appduct.protocol.signature import event_signature, summary, tool_signature
 
+_MOST_GROUPS = 100
+
 
 class Reading:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+    def __init__(self, channel: Channel, overflow: Overflow) -> None:
+        self._channel, self._overflow = channel, overflow
 
     async def sessions(self) -> bytes:
         return await lasting.read(self._channel, "sessions.list", {})
@@ -25,29 +30,31 @@ class Reading:
     async def list_tools(self, request: Request) -> ToolResult:
         session, reply = await self.registry("tools.list", request.arguments)
         page = decode(reply)
-        return _object(
-            session=session["alias"],
-            total=page["total"],
-            limit=request.arguments["limit"],
-            groups=page["groups"],
-            tools=[_listed_tool(tool) for tool in page["tools"]],
-        )
+        tools, notes = _within_budget(map(_listed_tool, page["tools"]), request)
+        if len(page["groups"]) > _MOST_GROUPS:
+            notes.append(f"`groups` has the first {_MOST_GROUPS} of {len(page['groups'])}. Use `filter`.")
+        listing = {
+            **_heading(session, page, request),
+            "groups": page["groups"][:_MOST_GROUPS],
+            "tools": tools,
+        }
+        return json_result(encode_object(listing), *notes)
 
     async def describe_tool(self, request: Request) -> ToolResult:
         session, tool = await self.registry("tools.describe", request.arguments)
-        return _object(session=session["alias"], signature=tool_signature(decode(tool)), **members(tool))
+        heading = {"session": session["alias"], "signature": tool_signature(decode(tool))}
+        return json_result(encode_object(heading | self._fit_schemas(tool)))
 
     async def list_events(self, request: Request) -> ToolResult:
         session, reply = await self.registry("events.list", {**request.arguments, "hints": True})
         page = decode(reply)
         listed = [_listed_event(event) for event in page["events"]]
-        events: object = listed
         if listed and "*" not in request.arguments.get("name", "*"):
             (declared,) = elements(members(reply)["events"])
-            schema = members(declared).get("payload_schema")
-            events = _array([encode_object({**listed[0], "payload_schema": schema})])
-        fields = {"session": session["alias"], "total": page["total"], "limit": request.arguments["limit"]}
-        return json_result(encode_object({**fields, "events": events}), *_hints(page.get("hint")))
+            listed[0]["payload_schema"] = self._fit_schemas(declared).get("payload_schema")
+        events, notes = _within_budget(listed, request)
+        listing = {**_heading(session, page, request), "events": events}
+        return json_result(encode_object(listing), *notes, *_hints(page.get("hint")))
 
     async def events(self, request: Request) -> ToolResult:
         page = members(
@@ -77,13 +84,40 @@ class Reading:
             await lasting.wait_for_session(self._channel, session["sessionId"], DEFAULT_CALL_TIMEOUT_MS)
         return session, await lasting.read(self._channel, method, params)
 
+    def _fit_schemas(self, descriptor: bytes) -> dict[str, bytes]:
+        return {
+            key: self._overflow.fit(value, RESULT_MAX_BYTES, "schema") if key.endswith("_schema") else value
+            for key, value in members(descriptor).items()
+        }
+
+
+def _heading(session: dict[str, Any], page: dict[str, Any], request: Request) -> dict[str, object]:
+    return {"session": session["alias"], "total": page["total"], "limit": request.arguments["limit"]}
+
+
+def _within_budget(entries: Iterable[dict[str, object]], request: Request) -> tuple[bytes, list[str]]:
+    """An app chooses how long its descriptions are. The budget grows with a `limit` above the default."""
+    room = RESULT_MAX_BYTES * max(1, request.arguments["limit"] / PAGE_SIZE)
+    kept: list[bytes] = []
+    for entry in map(encode_object, entries):
+        room -= len(entry)
+        if kept and room < 0:
+            offset = request.arguments.get("offset", 0) + len(kept)
+            return _array(kept), [
+                f"This page stops at {len(kept)}, for its size. Go on with `offset` {offset}."
+            ]
+        kept.append(entry)
+    return _array(kept), []
+
 
 def _listed_tool(tool: dict[str, Any]) -> dict[str, object]:
     return {
         "name": tool["name"],
         "signature": tool_signature(tool),
         "summary": summary(tool["description"]),
-        **{key: tool[key] for key in ("group", "policy", "annotations") if key in tool},
+        "group": tool["group"] or b"null",
+        "policy": tool["policy"],
+        "annotations": tool.get("annotations"),
     }
 
 
@@ -97,7 +131,3 @@ def _hints(hint: str | None) -> list[str]:
 
 def _array(encoded: list[bytes]) -> bytes:
     return b"[%b]" % b",".join(encoded)
-
-
-def _object(**fields: object) -> ToolResult:
-    return json_result(encode_object(fields))

@@ -54,7 +54,7 @@ class _Handlers:
     def __init__(self, locator: Locator, scheme: str | None) -> None:
         self._channel = AsyncioChannel(locator)
         self._overflow = Overflow()
-        self._reading = reading = Reading(self._channel)
+        self._reading = reading = Reading(self._channel, self._overflow)
         connecting = Connecting(self._channel, scheme)
         handlers: dict[catalog.Tool, Handler] = {
             catalog.CONNECT: connecting.connect,

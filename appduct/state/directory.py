@@ -25,6 +25,14 @@ class StateDir:
         check_socket_path(path)
         return path
 
+    def last_socket_path(self) -> str | None:
+        """Where the latest daemon listened, which the config may no longer say."""
+        try:
+            with open(self.file("socket-path"), "rb") as file:
+                return os.fsdecode(file.read())
+        except OSError:
+            return None
+
     def check(self) -> None:
         """Refuses a directory in which another user could plant a socket, a key or a policy."""
         try:

@@ -15,3 +15,10 @@ def try_lock(state: StateDir) -> int | None:
         os.close(descriptor)
         return None
     return descriptor
+
+
+def is_locked(state: StateDir) -> bool:
+    descriptor = try_lock(state)
+    if descriptor is not None:
+        os.close(descriptor)
+    return descriptor is None

@@ -7,7 +7,7 @@ import pytest
 from appduct.cli.call_input import read_input
 from appduct.protocol.errors import AppductError
 from tests.cli.running import Background, Terminal, appduct
-from tests.support.daemon import PATIENCE_SECONDS
+from tests.support.daemon import PATIENCE_SECONDS, eventually
 from tests.support.raw_app import tool
 
 EXACT = '{"id":9007199254740993,"price":1.10,"huge":1e999,"long":%s}' % ("7" * 5000)
@@ -72,7 +72,7 @@ def test_a_file_is_read_as_it_was_saved(tmp_path, saved):
     [
         ('{"name": "Zoë"}'.encode("cp1252"), "not UTF-8"),
         (b"", "empty"),
-        (b'{"a": 1,}', "line 1 column 9"),
+        (b'{"a": 1 x}', "line 1 column 9"),
         (b'{"a": -Infinity}', "-Infinity"),
         (b'{} , "caller": "mcp"', "Extra data"),
         (b'{"a":' * 100_000, "nested too deeply"),
@@ -133,6 +133,16 @@ def test_ctrl_c_cancels_the_call_in_the_app(app):
     assert (outcome.code, outcome.error["type"]) == (130, "interrupted")
     cancel = app.receive()
     assert (cancel["type"], cancel["id"]) == ("tool_cancel", sent["id"])
+
+
+def test_ctrl_c_during_the_wait_keeps_the_calls_result(app):
+    app.declare([tool("work")], [{"name": "declared", "description": "Known."}])
+    with call("--wait-for", "never") as running:
+        app.answer({"order": 7})
+        eventually(lambda: "Nearest" in running.err)
+        outcome = running.finish(signal.SIGINT)
+    assert outcome.code == 130
+    assert '"called":true,"result":{"order": 7}' in outcome.err
 
 
 def test_progress_is_shown_on_a_terminal_only(app):

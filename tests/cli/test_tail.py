@@ -171,3 +171,15 @@ def test_it_ends_quietly_when_the_pipe_closes_with_nothing_to_write(daemon):
         tail.process.stdout.close()
         assert tail.process.wait(PATIENCE_SECONDS) == 0
         assert terminal.wait_for("") == said
+
+
+def test_a_revoked_link_is_no_news_and_each_interruption_is(daemon, raw_app, follow):
+    app = raw_app(daemon).claim()
+    tail = follow(app)
+    daemon.call("sessions.revoke", selector=daemon.call("link.create")["sessionId"])
+    for _ in range(3):
+        app.leave()
+        app.resume()
+    post(app, "after")
+    tail.expect("after")
+    assert tail.err.count("interruptedAfter") == 3

@@ -31,7 +31,9 @@ def test_an_error_leaves_the_channel_usable(face, peer):
 
 
 @pytest.mark.parametrize(
-    "args", [b'{"a":"%b"}' % (b"x" * 2**20), b'{"a":%b}' % (b"[" * 5000 + b"]" * 5000)], ids=["long", "deep"]
+    "args",
+    [b'{"a":"%b"}' % (b"x" * 2**20), b'{"a":%b}' % (b"[" * 400_000 + b"]" * 400_000)],
+    ids=["long", "deep"],
 )
 def test_a_request_that_the_daemon_cannot_read_fails_alone(face, peer, args):
     wait = face.start(lasting.wait_for_event(face, {"name": "done"}))

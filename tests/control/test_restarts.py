@@ -6,7 +6,7 @@ import pytest
 
 from appduct.control import lasting
 from appduct.control.locator import Locator
-from appduct.control.messages import NoDaemon
+from appduct.control.messages import NoDaemon, RemoteError
 from appduct.control.shutdown import stop_daemon
 from tests.control.faces import failure
 from tests.support.daemon import PATIENCE_SECONDS, eventually
@@ -120,3 +120,27 @@ def test_stop_daemon_returns_once_the_next_can_start(daemon, peer):
     with pytest.raises(NoDaemon):
         stop_daemon(Locator())
     assert [session["state"] for session in daemon.start().call("sessions.list")] == ["suspended"]
+
+
+def turn_away_once(face):
+    """The first answer is that of a daemon that was holding the call when it stopped."""
+    real = face.request
+
+    async def refuse(*args, **options):
+        face.request = real
+        raise RemoteError("daemon_stopping", "The daemon is stopping.")
+
+    face.request = refuse
+
+
+def test_a_call_that_was_turned_away_starts_no_daemon_and_goes_to_the_next(face, daemon, peer):
+    daemon.stop()
+    turn_away_once(face)
+    assert failure(face.start(lasting.call_tool(face, WORK | {"timeoutMs": 1000}))).details == {"sent": False}
+    assert not daemon.socket_path.exists()
+
+    turn_away_once(face)
+    call = face.start(lasting.call_tool(face, WORK | LONG))
+    daemon.start()
+    peer.resume().declare([tool("work")]).answer("done")
+    assert answer_of(call)["result"] == "done"

@@ -139,8 +139,11 @@ def test_calls_in_flight_are_bounded(world, app):
 
 
 def test_a_stopping_daemon_says_that_it_did_not_send(world, app):
+    world.calls.hold()
+    call = start(world)
+    assert call not in world.rpc.replies
     world.calls.stop()
-    assert world.rpc.error(start(world)).type == "daemon_stopping"
+    assert (world.rpc.error(call).type, app.socket.frames) == ("daemon_stopping", [])
 
 
 @pytest.mark.parametrize(
@@ -199,9 +202,17 @@ def test_after_a_restart_a_call_is_held_and_keeps_its_tools_deadline(world, rest
     world.clock.advance(9)
     restarted.resume().declare([tool("slow", timeout_ms=20_000)])
     assert [frame["type"] for frame in restarted.socket.frames] == ["tool_call"]
-    world.clock.advance(10)
+    world.clock.advance(19)
     assert call not in world.rpc.replies
     world.clock.advance(1)
+    assert world.rpc.error(call).type == "tool_timeout"
+
+
+def test_being_held_uses_up_the_callers_own_deadline(world, restarted):
+    call = start(world, timeoutMs=5000)
+    world.clock.advance(3)
+    restarted.resume().declare([tool("work")])
+    world.clock.advance(2)
     assert world.rpc.error(call).type == "tool_timeout"
 
 

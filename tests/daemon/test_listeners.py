@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import ipaddress
+import json
 import socket
 import ssl
 
@@ -11,12 +12,19 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from twisted.internet.protocol import Protocol
 from twisted.internet.task import Clock
 from websockets.exceptions import InvalidStatus
+from websockets.frames import Frame, Opcode
 
 from appduct.core.config import parse_config
 from appduct.daemon import addresses
 from appduct.daemon.tls import Tls
 from appduct.state.directory import write_private
-from tests.support.raw_app import UNVERIFIED_TLS
+from tests.support.daemon import eventually
+from tests.support.raw_app import UNVERIFIED_TLS, token_of
+
+UPGRADE = (
+    b"GET /any/path?x=1 HTTP/1.1\r\nHost: forwarded:1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+)
 
 
 def served_certificate(daemon):
@@ -103,12 +111,7 @@ def test_the_web_listener_admits_only_local_and_listed_pages(start_daemon, raw_a
 
 
 def test_any_path_and_host_are_accepted_and_compression_is_declined(daemon):
-    response = http(
-        daemon,
-        b"GET /any/path?x=1 HTTP/1.1\r\nHost: forwarded:1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-        b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
-        b"Sec-WebSocket-Extensions: permessage-deflate\r\n\r\n",
-    )
+    response = http(daemon, UPGRADE + b"Sec-WebSocket-Extensions: permessage-deflate\r\n\r\n")
     assert response.startswith(b"HTTP/1.1 101")
     assert b"deflate" not in response
 
@@ -149,3 +152,32 @@ def test_by_default_both_families_are_served(start_daemon):
 def test_the_advertised_address(monkeypatch, config, routed, advertised):
     monkeypatch.setattr(addresses, "default_route_address", lambda: ipaddress.ip_address(routed))
     assert str(addresses.advertised_address(parse_config(config))) == advertised
+
+
+def frozen_peer(port, *frames):
+    """Shakes hands over TLS, sends these frames, and then neither reads nor closes."""
+    peer = UNVERIFIED_TLS.wrap_socket(socket.create_connection(("127.0.0.1", port), timeout=30))
+    peer.sendall(UPGRADE + b"\r\n" + b"".join(frame.serialize(mask=True) for frame in frames))
+    return peer
+
+
+@pytest.mark.parametrize(
+    ("last_frame", "reason"),
+    [
+        (Frame(Opcode.CLOSE, b"\x03\xe9app_backgrounded"), "app_backgrounded"),
+        (Frame(Opcode.CONT, b"out of place"), "connection_lost"),
+    ],
+)
+def test_an_app_that_freezes_as_it_closes_is_suspended_and_let_go(start_daemon, last_frame, reason):
+    daemon = start_daemon(keepaliveIntervalSeconds=3600)
+    link = daemon.call("link.create")
+    daemon.call("events.subscribe", kinds=["session_suspended"])
+    claim = {
+        "type": "session_claim",
+        "protocol_version": 2,
+        "session_id": link["sessionId"],
+        "token": token_of(link),
+    }
+    with frozen_peer(link["endpoint"]["port"], Frame(Opcode.TEXT, json.dumps(claim).encode()), last_frame):
+        assert daemon.rpc.notification()["data"] == {"reason": reason}
+        eventually(lambda: "disconnected" in (daemon.state_dir / "daemon.log").read_text())

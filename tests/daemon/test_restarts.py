@@ -155,6 +155,7 @@ def test_damaged_retained_events_cost_only_events(daemon, raw_app, state_dir, da
     [
         lambda data: b"junk" * 2000,
         lambda data: data[:5000],
+        lambda data: b"",
         lambda data: data.replace(b'"alias"', b"???????"),
     ],
 )

@@ -71,6 +71,28 @@ def test_a_daemon_whose_directory_is_deleted_exits_and_leaves_its_successor_alon
     assert hello(daemon.socket_path)["onDemand"]
 
 
+def test_a_restart_finds_the_daemon_after_its_socket_path_changed(daemon, state_dir):
+    write_config(state_dir, socketPath="moved.sock")
+    try:
+        assert run([BIN / "appduct", "daemon", "restart"]).returncode == 0
+        assert hello(state_dir / "moved.sock")["pid"] != daemon.process.pid
+    finally:
+        write_config(state_dir)
+        stopped = run([BIN / "appduct", "daemon", "stop"])
+    assert (stopped.returncode, list(state_dir.glob("*.sock"))) == (0, [])
+
+
+def test_a_second_signal_does_not_disturb_a_stop(state_dir, raw_app):
+    with closing(Daemon(state_dir, RUN)) as daemon:
+        app = raw_app(daemon.start()).claim()
+        app.socket.protocol.send_frame = lambda frame: None
+        daemon.process.send_signal(signal.SIGINT)
+        eventually(lambda: not daemon.socket_path.exists())
+        daemon.stop(signal.SIGINT)
+        assert daemon.process.returncode == 0
+    assert "Traceback" not in (state_dir / "daemon.log").read_text()
+
+
 @pytest.mark.parametrize("command", [TWISTD, RUN])
 def test_a_service_takes_over_from_a_clients_daemon_but_not_from_another_service(state_dir, command):
     run(LIST)
@@ -99,7 +121,7 @@ def test_a_taken_port_is_named_and_costs_no_retained_event(daemon, raw_app, stat
     ("text", "cause"),
     [
         ('{"wssPort": 0, "policy": {"defualt": "deny"}}', "defualt"),
-        ('{"wssPort": 0,\n}', "line 2"),
+        ('{"wssPort": 0,\n// no comments\n}', "line 2"),
         ('{"policy": {"default": "deny"}, "policy": {}}', '"policy" is there twice'),
     ],
 )

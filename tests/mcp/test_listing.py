@@ -122,3 +122,23 @@ def test_the_sessions_resource(host, app):
 
 def test_an_apps_tool_called_directly_points_to_the_right_way(host):
     assert "through appduct_call_tool" in host.reply(host.send("tools/call", name="run"))["error"]["message"]
+
+
+def test_a_wordy_registry_is_paged_and_floods_nothing(host, app):
+    wordy = [{"name": f"e{number:02}", "description": "x" * 4000} for number in range(50)]
+    schema = {"enum": list(range(20_000))}
+    app.declare([tool(f"t{number}", group=f"g{number}") for number in range(500)], wordy)
+    app.send("tool_registry_delta", operation="upsert", tool=tool("big", input_schema=schema))
+    app.settle()
+
+    names = []
+    while len(names) < 50:
+        page = host.use("list_events", offset=len(names))
+        names += [event["name"] for event in value(page)["events"]]
+        assert len(texts(page)[0]) < 33_000
+        assert len(names) == 50 or f"`offset` {len(names)}" in texts(page)[1]
+    assert names == [event["name"] for event in wordy]
+    tools = host.use("list_tools", limit=1)
+    assert (len(value(tools)["groups"]), "100 of 501" in texts(tools)[1]) == (100, True)
+    with open(value(host.use("describe_tool", name="big"))["input_schema"]["path"]) as saved:
+        assert json.load(saved) == schema
