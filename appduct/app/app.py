@@ -17,12 +17,12 @@ import msgspec
 
 from appduct.app.catalog import DeclaredEvent, Entry, Registration, Registry, Tool
 from appduct.app.diagnostics import Diagnostics
-from appduct.app.encoding import cut_text, encode, encode_frame
+from appduct.app.encoding import cut_text, encode, encode_frame, text_of
 from appduct.app.host import Host
 from appduct.app.listeners import Listeners
 from appduct.app.pairing import local_link
 from appduct.app.runner import Dispatch, RunAsync, Runner
-from appduct.app.schemas import SchemaSource, schema_from
+from appduct.app.schemas import SchemaSource, outgoing_schema_from, schema_from
 from appduct.app.session import Owner, Session, State
 from appduct.app.signatures import Handler, Invoke, spread_arguments, whole_arguments
 from appduct.app.threads import ThreadHost
@@ -127,7 +127,7 @@ class App:
                 invoke, arguments, returns = spread_arguments(function)
                 fields = {
                     "input_schema": arguments,
-                    "output_schema": schema_from(
+                    "output_schema": outgoing_schema_from(
                         returns if output_schema is None else output_schema, "the result"
                     ),
                     "annotations": annotations,
@@ -155,7 +155,7 @@ class App:
         with _naming("tool", name):
             fields = {
                 "input_schema": schema_from(input_schema, "`input_schema`"),
-                "output_schema": schema_from(output_schema, "`output_schema`"),
+                "output_schema": outgoing_schema_from(output_schema, "`output_schema`"),
                 "annotations": annotations,
                 "timeout_ms": timeout_ms,
                 "group": group,
@@ -167,7 +167,7 @@ class App:
     ) -> Registration:
         """Declare an event, so that callers can list it. Raises ValueError."""
         with _naming("event", name):
-            schema = schema_from(payload_schema, "`payload_schema`")
+            schema = outgoing_schema_from(payload_schema, "`payload_schema`")
             descriptor = self._owner.events.describe(name, description, {"payload_schema": schema})
             return self._add(self._owner.events, DeclaredEvent(name, descriptor, schema))
 
@@ -285,7 +285,9 @@ class App:
         return Registration(remove)
 
     def _refuse(self, name: object, error_type: str, cause: str) -> bool:
-        message = f"The event {quoted(str(name))} was not posted: {cause}."
+        message = (
+            f"The event {quoted(name if isinstance(name, str) else text_of(name))} was not posted: {cause}."
+        )
         self._diagnostics.report(AppductError(error_type, message, {"name": name}))
         return False
 

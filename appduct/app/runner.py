@@ -13,7 +13,7 @@ import msgspec
 from appduct.app import threads
 from appduct.app.catalog import Tool
 from appduct.app.context import ToolContext
-from appduct.app.encoding import cut_text, encode
+from appduct.app.encoding import cut_text, encode, text_of
 from appduct.app.schemas import Mismatch
 from appduct.protocol.frames import ErrorBody, ToolErrorType
 from appduct.protocol.jsontext import NotJson
@@ -92,7 +92,7 @@ class Runner:
             on_its_loop = work.get_loop().call_soon_threadsafe
             on_its_loop(work.add_done_callback, lambda done: conclude(done.result))
             context._when_cancelled(lambda: on_its_loop(work.cancel))
-        elif hasattr(work, "addCallbacks"):
+        elif hasattr(type(work), "addCallbacks"):  # An instance may claim to have every attribute.
             work.addCallbacks(
                 lambda result: conclude(lambda: result), lambda error: conclude(error.raiseException)
             )
@@ -123,7 +123,7 @@ def _raised(tool: Tool, error: BaseException) -> ErrorBody:
     if isinstance(error, _BadArgs):
         return failure("tool_input_validation_error", f"The args of {tool.name} are invalid. {error}")
     log.info("The tool %s raised", tool.name, exc_info=error)
-    return failure("tool_execution_error", str(error) or type(error).__name__)
+    return failure("tool_execution_error", text_of(error))
 
 
 def _outcome(tool: Tool, result: object) -> Outcome:

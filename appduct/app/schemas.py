@@ -7,6 +7,7 @@ import attrs
 import msgspec
 
 from appduct.app.encoding import encode
+from appduct.app.shapes import shape_of
 
 # A JSON Schema, or any type that msgspec can decode.
 SchemaSource = Any
@@ -29,14 +30,21 @@ class Schema:
             raise Mismatch(str(error)) from error
 
 
-def schema_from(source: SchemaSource, field: str) -> Schema | None:
+def schema_from(source: SchemaSource, field: str, *, is_outgoing: bool = False) -> Schema | None:
     """Raises ValueError, naming `field`, if `source` is neither a JSON Schema nor a usable type."""
     if source is None:
         return None
     try:
-        return _from_json_schema(source) if isinstance(source, Mapping) else _from_type(source)
+        if isinstance(source, Mapping):
+            return _from_json_schema(source)
+        return _from_type(shape_of(source) if is_outgoing else source)
     except (TypeError, ValueError, NameError) as error:
         raise ValueError(f"{field} gives no usable schema: {error}") from error
+
+
+def outgoing_schema_from(source: SchemaSource, field: str) -> Schema | None:
+    """For a result or a payload, which is checked without making any object of the program's."""
+    return schema_from(source, field, is_outgoing=True)
 
 
 def _from_type(python_type: Any) -> Schema:
