@@ -37,7 +37,8 @@ def test_a_caller_that_does_not_read_is_not_read_and_loses_nothing(daemon, raw_a
     app, caller = raw_app(daemon).claim(), daemon.connect()
     app.post("big", "x" * 200_000)
     app.settle()
-    pages = [caller.send("events.since") for _ in range(100)]
+    # Few enough to wait in the socket once the daemon has stopped reading.
+    pages = [caller.send("events.since") for _ in range(30)]
     link = caller.send("link.create")
     caller.socket.recv(1, socket.MSG_PEEK)
 
