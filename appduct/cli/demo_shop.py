@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,6 +21,7 @@ from appduct.control.rawjson import encode
 from appduct.control.shutdown import stop_daemon
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
+from appduct.state.lock import is_locked
 
 _CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
 _STEPS = [
@@ -83,13 +85,19 @@ def _throwaway_state_dir() -> Iterator[str]:
         try:
             yield path
         finally:
-            with suppress(NoDaemon):
-                stop_daemon(Locator(path))
+            throwaway = Locator(path)
+            # After an early Ctrl-C the daemon may still be starting, and not answer yet.
+            while is_locked(throwaway.state):
+                with suppress(NoDaemon):
+                    stop_daemon(throwaway)
+                time.sleep(0.01)
 
 
 def _run(words: str, state_dir: str) -> str:
-    command = [sys.executable, "-P", "-m", "appduct", "--state-dir", state_dir, *shlex.split(words)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    command = [sys.executable, "-P", "-m", "appduct", *shlex.split(words)]
+    # A command that outlived an interrupted demo would otherwise start a daemon of its own.
+    env = os.environ | {"APPDUCT_SOCKET": os.path.join(state_dir, "daemon.sock")}
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise AppductError("internal_error", f"`appduct {words}` failed. {done.stderr.strip()}")
     return done.stdout

@@ -92,6 +92,7 @@ class Locator:
         """Starts a detached daemon, and returns what it wrote before it was ready or gave up."""
         import subprocess
 
+        self.state.create()
         # -P keeps a project's own modules, in the current directory, out of the daemon.
         started = subprocess.run(
             [sys.executable, "-P", "-m", "appduct.daemon", self.state.path],

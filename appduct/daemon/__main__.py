@@ -12,7 +12,9 @@ from appduct.state.lock import try_lock
 
 
 def main(state: StateDir) -> None:
-    state.create()
+    # The client has made it. If it is gone, so is the config, and the defaults may not be wanted.
+    if not os.path.isdir(state.path):
+        sys.exit(f"The state directory {state.path} is gone.")
     # Before the slow imports, so that of ten clients at once, nine lose little.
     lock = try_lock(state)
     # The client reaps this process at once, and so never has the daemon as a child.

@@ -24,6 +24,7 @@ _log = Logger(namespace="appduct")
 
 def take_over(state: StateDir) -> int:
     """The directory's lock. A daemon that a client started gives way; any other is an error."""
+    state.create()
     locator = Locator(state.path)
     locator.foreign_socket = None
     deadline = time.monotonic() + _PATIENCE_SECONDS

@@ -48,7 +48,6 @@ class DaemonService(MultiService):
         # Nothing is opened earlier, since twistd may fork and change user after `makeService`.
         state = self._state
         socket_path = state.socket_path(self._config.socket_path)
-        state.create()
         lock = take_over(state) if self._lock is None else self._lock
         hold_stop_signals(self._reactor)
         # Each part starts as it is added, and they stop in the opposite order.

@@ -51,6 +51,11 @@ def test_a_missing_state_directory_is_made_private(state_dir):
     assert (fresh.stat().st_mode & 0o777, (fresh / "key.pem").stat().st_mode & 0o777) == (0o700, 0o600)
 
 
+def test_a_daemon_started_for_a_directory_that_has_since_been_deleted_gives_up(state_dir):
+    done = run([sys.executable, "-m", "appduct.daemon", state_dir / "gone"])
+    assert (done.returncode, "is gone" in done.stderr, (state_dir / "gone").exists()) == (1, True, False)
+
+
 def test_after_a_kill_any_command_starts_a_new_daemon_whatever_the_pid_file_says(daemon, state_dir):
     daemon.kill()
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:

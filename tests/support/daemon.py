@@ -26,7 +26,10 @@ def eventually(check, seconds=PATIENCE_SECONDS):
 
 
 def write_config(state_dir, **config):
-    (Path(state_dir) / "config.json").write_text(json.dumps(LOOPBACK_CONFIG | config))
+    # A waiting client may be reading it.
+    draft = Path(state_dir) / "config.draft"
+    draft.write_text(json.dumps(LOOPBACK_CONFIG | config))
+    draft.replace(draft.with_suffix(".json"))
 
 
 class RpcError(Exception):
