@@ -4,14 +4,14 @@ import json
 import time
 
 from appduct.cli.listing import description_lines, indent, page_footer, schema_lines
-from appduct.cli.output import json_line, note, styler
+from appduct.cli.output import note, styler
 from appduct.control.flat import split_event
 from appduct.control.pages import split_page
 from appduct.control.rawjson import decode, members
 from appduct.control.tail import Connected, Gap
 from appduct.protocol.glob import Glob
 from appduct.protocol.signature import event_signature, summary
-from appduct.protocol.text import printable
+from appduct.protocol.text import printable, printable_json
 
 
 def declared_list(encoded: bytes, pattern: str | None, offset: int | None) -> str:
@@ -42,7 +42,7 @@ def event_line(encoded: bytes) -> bytes:
     line = f"{when}  {event['alias']}  #{event['seq']}  {printable(data['name'])}"
     if data.get("truncated"):
         line += f"  {printable(data['payloadPreview'])}… ({data['payloadBytes']} bytes in all)"
-    return b"%b  %b" % (line.encode(), json_line(payload)) if payload else line.encode()
+    return b"%b  %b" % (line.encode(), printable_json(payload)) if payload else line.encode()
 
 
 def waited_line(encoded: bytes) -> str:

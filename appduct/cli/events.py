@@ -12,7 +12,7 @@ import click
 from appduct.cli import event_text, options
 from appduct.cli.flags import flags
 from appduct.cli.groups import examples
-from appduct.cli.output import hint, json_line, note, say, succeed, write_lines
+from appduct.cli.output import hint, note, say, succeed, write_lines
 from appduct.cli.remote import channel, locator, read
 from appduct.control.channel import run_blocking
 from appduct.control.flat import flat_wait
@@ -20,6 +20,7 @@ from appduct.control.lasting import wait_for_event
 from appduct.control.pages import split_page
 from appduct.control.rawjson import encode
 from appduct.control.tail import Tail
+from appduct.protocol.text import printable_json
 
 _NAME_HELP = "Only events with this whole name, in which * stands for any text."
 _name = click.option("--name", metavar="GLOB", callback=options.not_empty, help=_NAME_HELP)
@@ -65,7 +66,7 @@ def tail(selector: str | None, name: str | None, payload_max_bytes: int | None) 
     following = Tail(locator(), selector, name, payload_max_bytes)
     if sys.stderr.isatty():
         note(f"Following {'that' if selector else 'every'} session from now on. Ctrl-C stops.")
-    show = json_line if flags.json else event_text.event_line
+    show = printable_json if flags.json else event_text.event_line
     with suppress(KeyboardInterrupt):
         for item in following:
             if isinstance(item, bytes):
@@ -96,7 +97,7 @@ def since(
     )
     if "hint" in counters:
         note(counters.pop("hint"))
-    write_lines(map(json_line if flags.json else event_text.event_line, events))
+    write_lines(map(printable_json if flags.json else event_text.event_line, events))
     if flags.json:
         write_lines([encode(counters)])
     else:

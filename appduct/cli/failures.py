@@ -6,11 +6,11 @@ from contextlib import suppress
 import click
 
 from appduct.cli.flags import flags
-from appduct.cli.output import json_line, note, styler, write_json
-from appduct.control.messages import RemoteError
-from appduct.control.rawjson import encode, encode_object
+from appduct.cli.output import note, styler, write_json
+from appduct.control.messages import RemoteError, encoded_details
+from appduct.control.rawjson import encode_object
 from appduct.protocol.errors import AppductError
-from appduct.protocol.text import printable
+from appduct.protocol.text import printable, printable_json
 
 _EXIT_CODES = {
     "assertion_error": 3,
@@ -54,7 +54,9 @@ def report(error: Exception, next_step: str | None = None) -> int:
     # With nowhere to write, the exit code still tells.
     with suppress(OSError):
         if flags.json:
-            body = encode_object({"type": error.type, "message": error.message, "details": _details(error)})
+            body = encode_object(
+                {"type": error.type, "message": error.message, "details": encoded_details(error)}
+            )
             write_json(b'{"ok":false,"error":%b}' % body)
         else:
             note("\n".join(_lines(error, next_step or _NEXT_STEPS.get(error.type))))
@@ -72,13 +74,7 @@ def _lines(error: AppductError, next_step: str | None) -> list[str]:
     # Only our own messages may run over several lines: an app's could forge one.
     is_remote = isinstance(error, RemoteError)
     first, *lines = map(printable, [error.message] if is_remote else error.message.split("\n"))
-    if is_remote and error.type.startswith(("tool_", "interrupted")) and (details := _details(error)):
-        lines.append(f"Details: {json_line(details).decode()}")
+    if is_remote and error.type.startswith(("tool_", "interrupted")) and (details := encoded_details(error)):
+        lines.append(f"Details: {printable_json(details).decode()}")
     label = styler("red", stream=sys.stderr, bold=True)(f"{printable(error.type)}:")
     return [f"{label} {first}", *lines, *([next_step] if next_step else [])]
-
-
-def _details(error: AppductError) -> bytes | None:
-    if isinstance(error, RemoteError):
-        return error.details_json
-    return None if error.details is None else encode(error.details)

@@ -1,4 +1,4 @@
-"""What a command prints. Text from an app goes through `printable`, and its JSON through `json_line`."""
+"""What a command prints. Text from an app goes through `printable`, and its JSON through `printable_json`."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ import click
 
 from appduct.cli.flags import flags
 from appduct.control.rawjson import encode
-from appduct.protocol.text import printable
+from appduct.protocol.text import printable, printable_json
 
 _TERMINAL_LINE_BYTES = 100
 
@@ -38,30 +38,22 @@ def hint(text: str) -> None:
 
 
 def write_json(encoded: bytes) -> None:
-    write_lines([indented(encoded) if flags.pretty else json_line(encoded)])
+    write_lines([indented(encoded) if flags.pretty else printable_json(encoded)])
 
 
 def write_lines(lines: Iterable[bytes]) -> None:
     _write(sys.stdout, lines)
 
 
-def json_line(encoded: bytes) -> bytes:
-    """The same JSON, with whatever could steer a terminal escaped."""
-    if encoded.isascii() and 0x7F not in encoded:
-        return encoded
-    # A raw tab can only be between tokens, where its escape would not be JSON.
-    return printable(encoded.decode().replace("\t", " ")).encode()
-
-
 def indented(encoded: bytes) -> bytes:
     import msgspec
 
-    return msgspec.json.format(json_line(encoded), indent=2)
+    return msgspec.json.format(printable_json(encoded), indent=2)
 
 
 def json_for_people(encoded: bytes) -> str:
     is_too_long = len(encoded) > _TERMINAL_LINE_BYTES and sys.stdout.isatty()
-    return (indented(encoded) if flags.pretty or is_too_long else json_line(encoded)).decode()
+    return (indented(encoded) if flags.pretty or is_too_long else printable_json(encoded)).decode()
 
 
 def styler(color: str | None = None, *, stream: TextIO | None = None, **style: bool) -> Callable[[str], str]:

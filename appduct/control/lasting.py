@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from appduct.control.channel import Channel
-from appduct.control.messages import ConnectionLost, NoDaemon, OnNotice, Params, RemoteError
+from appduct.control.messages import ConnectionLost, NoDaemon, OnNotice, Params, RemoteError, encoded_details
 from appduct.control.rawjson import encode_object, members
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import call_timeout_ms, wait_timeout_ms
@@ -107,7 +107,7 @@ async def _finish_wait(channel: Channel, wait_for: Params, waiting: dict[str, by
     try:
         outcome = await _keep_asking(channel, "events.wait", params, lost_wait_began=began)
     except AppductError as error:
-        known = members(error.details_json or b"{}") if isinstance(error, RemoteError) else {}
+        known = members(encoded_details(error) or b"{}")
         message = f"The call ran, but its wait failed. {error.message}"
         raise RemoteError(error.type, message, encode_object({"called": True, **call, **known})) from None
     return encode_object({**call, **members(outcome)})

@@ -33,7 +33,9 @@ class Locator:
         began = time.monotonic()
         while True:
             path, may_spawn = self._socket()
-            connection = self.connect_to(path) or self.connect_to_holder()
+            connection = self.connect_to(path)
+            if not connection and not self.foreign_socket:
+                connection = self.connect_to_holder()
             if connection:
                 return connection
             if not start:
@@ -46,7 +48,7 @@ class Locator:
 
     def connect_to_holder(self) -> Connection | None:
         """The daemon that holds the state directory, even if `socketPath` has changed since it started."""
-        path = None if self.foreign_socket else self.state.last_socket_path()
+        path = self.state.last_socket_path()
         return self.connect_to(path) if path and is_locked(self.state) else None
 
     def connect_to(self, path: str) -> Connection | None:

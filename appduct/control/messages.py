@@ -4,12 +4,12 @@ import io
 import json
 from collections.abc import Callable, Iterable
 
-from appduct.control.rawjson import decode, encode_object, members
+from appduct.control.rawjson import decode, encode, encode_object, members
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_REQUEST_BYTES
 
 Params = dict[str, object]
-# Called with a notice's kind, `progress` or `waiting`, and its encoded data.
+# Called with a notice's kind, `progress`, `waiting` or `hint`, and its encoded data.
 OnNotice = Callable[[str, bytes], None]
 
 # The daemon writes members in a fixed order, so a long result is sliced out and never scanned.
@@ -25,6 +25,12 @@ class RemoteError(AppductError):
         super().__init__(type, message, decode(details_json or b"null"))
         self.args = (type, message, details_json)
         self.details_json = details_json
+
+
+def encoded_details(error: AppductError) -> bytes | None:
+    if isinstance(error, RemoteError):
+        return error.details_json
+    return None if error.details is None else encode(error.details)
 
 
 class NoDaemon(AppductError):

@@ -94,8 +94,7 @@ class AppSocket(TextSocket):
         super().sendCloseFrame(code, reasonUtf8, isReply)
         if self.closed_with is None:
             # Autobahn is answering a close, or a breach of the protocol. No call could get through now.
-            is_backgrounded = (self.remoteCloseCode, self.remoteCloseReason) == BACKGROUNDED
-            self._lose("app_backgrounded" if is_backgrounded else "connection_lost")
+            self._lose("app_backgrounded" if self._is_backgrounded() else "connection_lost")
 
     def onPong(self, payload: bytes) -> None:
         self._unanswered_pings = 0
@@ -103,7 +102,7 @@ class AppSocket(TextSocket):
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
         shared = self._shared
         stop(self._timer)
-        why = self._why_closed(wasClean, (code, reason) == BACKGROUNDED)
+        why = self._why_closed(wasClean)
         shared.stats.closes[why] += 1
         if self._attachment is not None:
             _log.info("{who} disconnected: {why}", who=self._name(), why=why)
@@ -154,7 +153,10 @@ class AppSocket(TextSocket):
             not _LOOPBACK_ORIGIN.fullmatch(origin) and origin not in self._shared.sessions.config.web_origins
         )
 
-    def _why_closed(self, was_clean: bool, is_backgrounded: bool) -> str:
+    def _is_backgrounded(self) -> bool:
+        return (self.remoteCloseCode, self.remoteCloseReason) == BACKGROUNDED
+
+    def _why_closed(self, was_clean: bool) -> str:
         """One of a fixed set of words, never the app's own."""
         if self.closed_with:
             return self.closed_with.reason
@@ -163,7 +165,7 @@ class AppSocket(TextSocket):
         if self._unanswered_pings > _MOST_UNANSWERED_PINGS:
             return "keepalive_timeout"
         if was_clean:
-            return "app_backgrounded" if is_backgrounded else "app_closed"
+            return "app_backgrounded" if self._is_backgrounded() else "app_closed"
         return "connection_lost" if self._attachment else "never_claimed"
 
     def _name(self) -> str:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from twisted.logger import Logger
 
 from appduct.core.ports import Clock, Timer, stop
-from appduct.protocol.text import printable
+from appduct.protocol.text import printable_json
 
 T = TypeVar("T")
 
@@ -59,6 +59,4 @@ class Batch(Generic[T]):
 
 def printable_lines(json_lines: bytes) -> bytes:
     """JSON leaves some control characters as they are. Escaped, they mean the same and are safe to `cat`."""
-    if json_lines.isascii() and 0x7F not in json_lines:
-        return json_lines
-    return "\n".join(map(printable, json_lines.decode().split("\n"))).encode()
+    return b"\n".join(map(printable_json, json_lines.split(b"\n")))

@@ -26,7 +26,6 @@ def take_over(state: StateDir) -> int:
     """The directory's lock. A daemon that a client started gives way; any other is an error."""
     state.create()
     locator = Locator(state.path)
-    locator.foreign_socket = None
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while (lock := try_lock(state)) is None:
         if time.monotonic() > deadline:

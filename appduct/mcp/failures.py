@@ -1,7 +1,7 @@
 """What a tool's failure looks like: `<type>: <message>`, then any details, then what to do next."""
 
-from appduct.control.messages import RemoteError
-from appduct.control.rawjson import encode, encode_object
+from appduct.control.messages import encoded_details
+from appduct.control.rawjson import encode_object
 from appduct.mcp.overflow import PREVIEW_BYTES, Overflow
 from appduct.mcp.results import ToolResult, text_result
 from appduct.mcp.splitting import members
@@ -22,7 +22,7 @@ _NEXT_STEPS = {
 
 def error_result(error: AppductError, overflow: Overflow, result_max_bytes: int) -> ToolResult:
     """An app's details can be as large as a result, and are kept the same way."""
-    details = _details(error)
+    details = encoded_details(error)
     known = members(details) if details and details.startswith(b"{") else {}
     if known.keys() <= _FAILED_WAIT_KEYS and "result" in known:
         # Only the result goes to a file, since the cursor beside it is needed to go on waiting.
@@ -35,9 +35,3 @@ def error_result(error: AppductError, overflow: Overflow, result_max_bytes: int)
     if error.type in _NEXT_STEPS:
         lines.append(_NEXT_STEPS[error.type])
     return text_result("\n".join(lines)) | {"isError": True}
-
-
-def _details(error: AppductError) -> bytes | None:
-    if isinstance(error, RemoteError):
-        return error.details_json
-    return None if error.details is None else encode(error.details)

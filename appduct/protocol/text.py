@@ -24,6 +24,14 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda found: short.get(found[0]) or f"\\u{ord(found[0]):04x}", text)
 
 
+def printable_json(encoded: bytes) -> bytes:
+    """The same JSON, with whatever could steer a terminal escaped."""
+    if encoded.isascii() and 0x7F not in encoded:
+        return encoded
+    # A raw tab can only be between tokens, where its escape would not be JSON.
+    return printable(encoded.decode().replace("\t", " ")).encode()
+
+
 def quoted(text: str, longest: int = 80) -> str:
     """Someone else's text, for use inside a message."""
     return f'"{printable(text[:longest])}{"…" if len(text) > longest else ""}"'
