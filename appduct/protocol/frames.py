@@ -59,6 +59,8 @@ class Opening(Frame, kw_only=True):
     """What a claim and a resume have in common."""
 
     run: Id | UnsetType = UNSET
+    # The same for each run of one tab.
+    instance: Id | UnsetType = UNSET
     posted: EventCount = 0
     logs_posted: EventCount = 0
     continued: bool = False
@@ -67,6 +69,7 @@ class Opening(Frame, kw_only=True):
     def __post_init__(self) -> None:
         check_length("session_id", self.session_id, MAX_ID_LENGTH)
         check_length("run", self.run or "", MAX_ID_LENGTH)
+        check_length("instance", self.instance or "", MAX_ID_LENGTH)
 
 
 class SessionClaim(Opening, tag="session_claim"):
@@ -101,6 +104,8 @@ class SessionAck(Frame, tag="session_ack"):
     event_registry: bool = False
     events_received: Annotated[int, Meta(ge=0, le=MAX_EVENT_NUMBER)] | UnsetType = UNSET
     logs_received: Annotated[int, Meta(ge=0, le=MAX_EVENT_NUMBER)] | UnsetType = UNSET
+    # In place of the one that the app sent, which another tab has.
+    instance: Id | UnsetType = UNSET
 
 
 class RunCheck(Frame, tag="run_check"):
@@ -260,6 +265,8 @@ class PostedLog(Struct, omit_defaults=True, gc=False):
     stack: Annotated[list[str], Meta(max_length=MAX_STACK_FRAMES)] | UnsetType = UNSET
     count: Annotated[float, Meta(ge=2, le=MAX_EVENT_NUMBER, multiple_of=1)] | UnsetType = UNSET
     request: PostedRequest | UnsetType = UNSET
+    # How many events the run had posted when this was logged.
+    after: EventCount = 0
 
     def __post_init__(self) -> None:
         check_length("name", self.name, MAX_TEXT_LENGTH)
