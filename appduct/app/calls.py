@@ -55,8 +55,12 @@ class Calls:
         if tool is None:
             self._finish(call, failure("tool_not_found", f"The app has no tool {quoted(request.name)}."))
             return
+        # Behind the frames that have already been read, since one of them may cancel it.
+        self._host.call_soon(partial(self._run, call, tool))
+
+    def _run(self, call: _Call, tool: Tool) -> None:
         begin = partial(self._handoff.run_unhurried, partial(self._note_beginning, call))
-        self._runner.run(tool, bytes(request.args), call.context, begin, partial(self._finish, call))
+        self._runner.run(tool, bytes(call.request.args), call.context, begin, partial(self._finish, call))
         # The repeats that were just numbered no longer have a timer to send them.
         self._sender.pump()
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from appduct.app import App, AppductError
+from appduct.app.session import WRONG_KEY
 from appduct.protocol.tokens import proof, token_hash
 from tests.app.fake_host import FakeHost
 from tests.conformance.vectors import Script, load, schema
@@ -110,12 +111,20 @@ class SdkScript(Script):
         (dial,) = self.host.dials
         dial.abort()
 
+    def present_key(self, pin):
+        (dial,) = self.host.dials
+        dial.drop(WRONG_KEY, pin)
+
     def prove(self, session_id, nonce, port, tokens):
         proofs = [proof(token_hash(token), port, self.saved[nonce]) for token in tokens]
         self.receive({"type": "session_proof", "session_id": session_id, "proofs": proofs})
 
     def receive(self, frame):
         self.receive_text(json.dumps(frame))
+
+    def receive_together(self, frames):
+        for frame in frames:
+            self.receive(frame)
 
     def receive_text(self, text):
         self.socket.listener.on_message(text.encode())

@@ -22,8 +22,9 @@ TOOL = {
     "group": "cart/items",
 }
 EVENT = {"name": "cart.item_added", "description": "Added.", "payload_schema": {}}
+LOG = {"name": "log", "ts": 1, "level": "info", "message": "Hello.", "count": 2, "after": 3}
 DEVICE = {"device_manufacturer": "Acme", "device_model": "One", "device_os": ""}
-RUN = {"run": "r1", "posted": 3, "continued": True, "keeps_pairing": False}
+RUN = {"run": "r1", "instance": "i1", "posted": 3, "continued": True, "keeps_pairing": False}
 FRAMES = [
     {"type": frame_type, "session_id": "s1", **fields}
     for frame_type, fields in [
@@ -34,6 +35,7 @@ FRAMES = [
         ("receipt_request", {}),
         ("app_closing", {"running": ["c1"]}),
         ("event_batch", {"first": 1, "events": [{"name": "a", "ts": 1, "payload_error": "NaN."}]}),
+        ("log_batch", {"first": 1, "logs": [LOG]}),
         ("tool_registry_snapshot", {"tools": [TOOL]}),
         ("tool_registry_delta", {"operation": "upsert", "tool": TOOL}),
         ("tool_registry_delta", {"operation": "remove", "name": "a"}),

@@ -72,6 +72,7 @@ class ScenarioTest(@Suppress("unused") private val name: String, private val sce
         when (val action = step.text("do")) {
             "connect" -> connect(step)
             "openUrl" -> assertTrue(rig.sdk.handleUrl(step.text("link"), prompt))
+            "useRelay" -> rig.sdk.bridge.connectThroughRelay(step.text("url"), null)
             "relaunch" -> launch(step)
             "disconnect" -> rig.sdk.disconnect()
             "background" -> rig.sdk.onBackground()
@@ -89,11 +90,13 @@ class ScenarioTest(@Suppress("unused") private val name: String, private val sce
                 if ("pins" in step) assertEquals(step.texts("pins").toSet(), rig.waitingDials.single().endpoint.pins)
                 if (action == "accept") rig.accept() else rig.refuse()
             }
+            "presentKey" -> rig.refuse(PinMismatchException(step.text("pin")))
             "prove" -> {
                 val proofs = step.texts("tokens").map { proof(it, step.long("port").toInt(), ids.getValue(step["nonce"])) }
                 rig.receive(mapOf("type" to "session_proof", "session_id" to step["session_id"], "proofs" to proofs))
             }
             "receive" -> rig.socket.listener.onText(JSONObject(step.child("frame")).toString())
+            "receiveTogether" -> step.children("frames").forEach { rig.socket.listener.onText(JSONObject(it).toString()) }
             "receiveText" -> rig.socket.listener.onText(step.text("text"))
             "drop" -> rig.drop(step.long("code").toInt(), step.text("reason"))
 

@@ -61,16 +61,6 @@ class SessionTest {
     }
 
     @Test
-    fun `a wrong key only delays a resume`() {
-        rig.activate().drop()
-        rig.loop.advance(250)
-        rig.refuse(wrongKey)
-        rig.loop.advance(500)
-        assertEquals(listOf(Kind.PIN_MISMATCH), rig.errorKinds)
-        assertEquals(1, rig.waitingDials.size)
-    }
-
-    @Test
     fun `a claim in flight finishes before the app goes to the background`() {
         rig.connect()
         rig.accept()

@@ -32,6 +32,7 @@ export class Calls {
   private readonly open = new Map<string, Call>();
   private readonly held: (() => void)[] = [];
   private holding = false;
+  private readonly arrived: (() => void)[] = [];
 
   constructor(private readonly around: Surroundings) {}
 
@@ -46,7 +47,7 @@ export class Calls {
     if (type !== "tool_call" || open || typeof name !== "string") return;
     const call = new Call(this.around, id, () => this.open.delete(id) && this.isIdle && this.around.becameIdle());
     this.open.set(id, call);
-    this.unlessHeld(() => call.begin(name, args));
+    if (this.arrived.push(() => call.begin(name, args)) === 1) this.beginNext();
   }
 
   unlessHeld(action: () => void): void {
@@ -67,6 +68,19 @@ export class Calls {
 
   abandonAll(): void {
     this.open.forEach((call) => call.abandon());
+  }
+
+  /** A call's cancel may be right behind it, or have come while the last handler ran. So each call waits for those. */
+  private beginNext(): void {
+    const begin = () => {
+      const next = this.arrived.shift();
+      const hasMore = this.arrived.length > 0;
+      if (next) this.unlessHeld(next);
+      if (hasMore) this.beginNext();
+    };
+    const { transport } = this.around.host;
+    if (transport.afterArrivals) transport.afterArrivals(begin);
+    else begin();
   }
 }
 

@@ -35,6 +35,8 @@ export interface Transport {
   readonly canPin: boolean;
   /** Calls `events` only after it has returned. */
   open(endpoint: Endpoint, events: SocketEvents): Socket;
+  /** Calls `run` once the messages that have already arrived have been delivered, where the platform can tell. */
+  afterArrivals?(run: () => void): void;
 }
 
 export interface SocketEvents {

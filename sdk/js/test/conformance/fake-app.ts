@@ -87,6 +87,8 @@ export class FakeApp {
   readonly pairing: Pairing;
   readonly api: CoreApi;
   socket!: FakeSocket;
+  /** While several frames are arriving, what waits for the last of them. */
+  private awaitingArrivals: (() => void)[] | undefined;
 
   constructor({ canPin = true, ...overrides }: Partial<Host> & { canPin?: boolean } = {}) {
     const open = (endpoint: Endpoint, events: SocketEvents) => {
@@ -99,7 +101,7 @@ export class FakeApp {
       isComputer: true,
       device: {},
       clock: this.clock,
-      transport: { canPin, open },
+      transport: { canPin, open, afterArrivals: (run) => this.awaitingArrivals?.push(run) ?? run() },
       random: () => fixtures.scenarios.random,
       uniqueId: () => `id${++idsMade}`,
       warn: (message) => this.warnings.push(message),
@@ -130,6 +132,13 @@ export class FakeApp {
 
   receive(frame: object): void {
     this.socket.events.received(JSON.stringify({ session_id: "s1", ...frame }));
+  }
+
+  receiveTogether(frames: object[]): void {
+    const waiting: (() => void)[] = (this.awaitingArrivals = []);
+    for (const frame of frames) this.receive(frame);
+    this.awaitingArrivals = undefined;
+    for (const run of waiting) run();
   }
 
   ack(fields: object = {}): void {

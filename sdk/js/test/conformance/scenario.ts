@@ -28,7 +28,7 @@ export async function runScenario({ steps: allSteps, needs = [], given = {} }: a
     const ask = (address: string) => new Promise<boolean>((answer) => questions.push({ address, answer }));
     app = new FakeApp({ isComputer: given.computer === true, ask: given.canAsk === false ? undefined : ask });
     api = app.api;
-    api.onError((error) => (lastError = error.message));
+    api.onError((error) => (lastError = `${error.code}: ${error.message}`));
     const launched = app.pairing.launch(Promise.resolve(undefined));
     api.configure({ pins, storage });
     return launched;
@@ -61,6 +61,10 @@ export async function runScenario({ steps: allSteps, needs = [], given = {} }: a
       assertMatches(app.errors.length > errorsBefore, throws);
     },
     openUrl: ({ link }) => void app.pairing.openUrl(link),
+    useRelay({ url }) {
+      app.pairing.useRelay(url);
+      app.clock.advance(0);
+    },
     relaunch({ appPins, damaged }) {
       if (damaged) storage?.items.forEach((text, key) => storage.items.set(key, text.slice(0, text.length / 2)));
       return launch(appPins);
@@ -87,6 +91,8 @@ export async function runScenario({ steps: allSteps, needs = [], given = {} }: a
       app.receive({ type: "session_proof", session_id, proofs });
     },
     refuse: () => app.takeDial().events.closed(1006, ""),
+    presentKey: ({ pin }) => app.takeDial().events.pinRefused(pin),
+    receiveTogether: ({ frames }) => app.receiveTogether(frames),
     receive: ({ frame }) => app.socket.events.received(JSON.stringify(frame)),
     receiveText: ({ text }) => app.socket.events.received(text),
     drop: ({ code, reason }) => app.socket.events.closed(code, reason),

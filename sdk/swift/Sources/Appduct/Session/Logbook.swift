@@ -9,6 +9,8 @@ final class Logbook: @unchecked Sendable {
         let milliseconds: Int64
         /// How many identical entries it stands for.
         let count: Int
+        /// The position of the event that it followed.
+        let after: Int
 
         func members(count: Int) -> String {
             #"\#(content),"ts":\#(milliseconds)"# + (count > 1 ? #","count":\#(count)"# : "")
@@ -17,20 +19,22 @@ final class Logbook: @unchecked Sendable {
 
     private static let capacity = Outbox.Capacity(entries: 1000, bytes: 1 << 20)
 
-    let outbox = Outbox(sent: capacity, waiting: capacity)
+    let outbox: Outbox
     private let lock = NSLock()
     private var latest: Line?
     /// How often `latest` has come again since it was last numbered.
     private var repeats = 0
     private var hasTimer = false
 
+    init(events: Outbox) { outbox = Outbox(sent: Self.capacity, waiting: Self.capacity, leader: events) }
+
     /// - Returns: Whether to wake the session, and whether to start the timer that ends with `timerFired`.
     func add(_ line: Line) -> (wakes: Bool, startsTimer: Bool) {
         lock.withLock {
             defer { latest = line }
-            guard let latest, line.content.utf8.elementsEqual(latest.content.utf8) else {
+            guard let latest, line.after == latest.after, line.content.utf8.elementsEqual(latest.content.utf8) else {
                 let woke = numberRepeats()
-                return (outbox.append(line.members(count: line.count)) || woke, false)
+                return (outbox.append(line.members(count: line.count), after: line.after) || woke, false)
             }
             repeats += line.count
             defer { hasTimer = true }
@@ -49,7 +53,7 @@ final class Logbook: @unchecked Sendable {
     private func numberRepeats() -> Bool {
         guard let latest, repeats > 0 else { return false }
         defer { repeats = 0 }
-        return outbox.append(latest.members(count: repeats))
+        return outbox.append(latest.members(count: repeats), after: latest.after)
     }
 }
 #endif

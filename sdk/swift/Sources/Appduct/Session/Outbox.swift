@@ -6,6 +6,8 @@ import Foundation
 ///
 /// An entry's *position* counts from the client's start and never changes. Its *number*, which the daemon sees, counts
 /// from the run's start.
+///
+/// With a *leader*, an entry waits for the leader's entry that it followed, and is sent with that number as `after`.
 final class Outbox: @unchecked Sendable {
     /// How much is kept, by whichever measure is reached first.
     struct Capacity {
@@ -13,12 +15,19 @@ final class Outbox: @unchecked Sendable {
         let bytes: Int
     }
 
+    private struct Entry {
+        var text: String
+        /// A position of the leader.
+        let after: Int
+    }
+
     private let lock = NSLock()
+    private let leader: Outbox?
     private let sentCapacity: Capacity
     private let waitingCapacity: Capacity
 
     /// The last is at `total`. Evicted ones are blanked, and cut off only now and then.
-    private var entries: [String] = []
+    private var entries: [Entry] = []
     private var sentBytes = 0
     private var waitingBytes = 0
     private var lostUnsent = 0
@@ -33,7 +42,8 @@ final class Outbox: @unchecked Sendable {
     private var released = 0
     private var beforeRun = 0
 
-    init(sent: Capacity, waiting: Capacity) {
+    init(sent: Capacity, waiting: Capacity, leader: Outbox? = nil) {
+        self.leader = leader
         sentCapacity = sent
         waitingCapacity = waiting
     }
@@ -43,16 +53,16 @@ final class Outbox: @unchecked Sendable {
     /// The run's highest number.
     var posted: Int { lock.withLock { total - beforeRun } }
 
-    /// Whether no released entry still waits.
-    var isDrained: Bool { lock.withLock { cursor >= released } }
+    /// Whether there is nothing to take.
+    var isDrained: Bool { lock.withLock { !canTake } }
 
     /// Whether nothing up to `position` still waits.
     func isWritten(through position: Int) -> Bool { lock.withLock { cursor >= position } }
 
     /// - Returns: Whether to wake the session, which is so for the first entry since `takeAnnouncement`.
-    func append(_ entry: String) -> Bool {
+    func append(_ entry: String, after: Int = 0) -> Bool {
         lock.withLock {
-            entries.append(entry)
+            entries.append(Entry(text: entry, after: after))
             total += 1
             waitingBytes += entry.utf8.count
             while isOver(waitingCapacity, after: cursor, through: total, bytes: waitingBytes) {
@@ -80,11 +90,11 @@ final class Outbox: @unchecked Sendable {
     /// It takes at least one, so a limit of 0 takes them singly.
     func take(upTo bytes: Int) -> (first: Int, entries: [String])? {
         lock.withLock {
-            guard cursor < released else { return nil }
+            guard canTake else { return nil }
             let first = cursor + 1 - beforeRun
             var (taken, room) = ([String](), bytes)
-            while cursor < released {
-                let entry = entries[index(after: cursor)]
+            while canTake {
+                let entry = asSent(entries[index(after: cursor)])
                 room -= entry.utf8.count + 3
                 guard room >= 0 || taken.isEmpty else { break }
                 taken.append(entry)
@@ -114,16 +124,28 @@ final class Outbox: @unchecked Sendable {
         }
     }
 
+    private var canTake: Bool {
+        cursor < released && leader?.isWritten(through: entries[index(after: cursor)].after) != false
+    }
+
+    private func asSent(_ entry: Entry) -> String {
+        guard let after = leader?.number(at: entry.after), after > 0 else { return entry.text }
+        return #"\#(entry.text),"after":\#(after)"#
+    }
+
+    private func number(at position: Int) -> Int { lock.withLock { position - beforeRun } }
+
     private func index(after position: Int) -> Int { entries.count - (total - position) }
 
     /// Whether these entries would still fill `capacity` without their oldest.
     private func isOver(_ capacity: Capacity, after start: Int, through end: Int, bytes: Int) -> Bool {
-        end > start
-            && (end - start > capacity.entries || bytes - entries[index(after: start)].utf8.count >= capacity.bytes)
+        end > start && (end - start > capacity.entries || bytes - size(after: start) >= capacity.bytes)
     }
 
+    private func size(after position: Int) -> Int { entries[index(after: position)].text.utf8.count }
+
     private func advanceCursor() {
-        let size = entries[index(after: cursor)].utf8.count
+        let size = size(after: cursor)
         waitingBytes -= size
         sentBytes += size
         cursor += 1
@@ -136,8 +158,8 @@ final class Outbox: @unchecked Sendable {
 
     private func evictOldest() {
         let oldest = index(after: evicted)
-        sentBytes -= entries[oldest].utf8.count
-        entries[oldest] = ""
+        sentBytes -= size(after: evicted)
+        entries[oldest].text = ""
         evicted += 1
         if oldest > entries.count / 2 { entries.removeFirst(oldest + 1) }
     }

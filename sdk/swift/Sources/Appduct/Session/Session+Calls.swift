@@ -36,7 +36,8 @@ struct RunningCall {
     let ticket: UUID
     /// As the handler began.
     let after: Counts
-    let task: Task<Void, Never>
+    /// Absent until the handler has begun.
+    var task: Task<Void, Never>?
 }
 
 /// Running tools.
@@ -65,13 +66,20 @@ extension Session {
             [weak self] progress, message in
             self?.enqueue { $0.sendProgress(id, ticket, progress, message) }
         }
-        let task = Task.detached { [weak self] in
-            let reply = await tool.run(call)
-            self?.enqueue { $0.finish(id, ticket, reply) }
-        }
-        calls[id] = RunningCall(ticket: ticket, after: after, task: task)
+        calls[id] = RunningCall(ticket: ticket, after: after)
+        // Behind the frames that have already been read, since one of them may cancel it.
+        enqueue { $0.begin(id, ticket, tool, call) }
         schedule(after: Double(tool.timeoutMs) / 1000) { [timeoutMs = tool.timeoutMs] in
             $0.abort(id, ticket, ToolFailure(.timeout, "The tool did not finish within \(timeoutMs) ms."))
+        }
+    }
+
+    private func begin(_ id: String, _ ticket: UUID, _ tool: Tool, _ call: ToolCall) {
+        guard calls[id]?.ticket == ticket else { return }
+        calls[id]?.task = Task.detached { [weak self] in
+            guard !Task.isCancelled else { return }
+            let reply = await tool.run(call)
+            self?.enqueue { $0.finish(id, ticket, reply) }
         }
     }
 
@@ -85,7 +93,7 @@ extension Session {
     }
 
     private func abort(_ id: String, _ ticket: UUID, _ failure: ToolFailure) {
-        finish(id, ticket, failure.reply)?.task.cancel()
+        finish(id, ticket, failure.reply)?.task?.cancel()
     }
 
     /// Answers the call and returns it, unless it is already over.

@@ -111,7 +111,7 @@ extension Session {
     private func detach() {
         epoch += 1
         connection = nil
-        for call in calls.values { call.task.cancel() }
+        for call in calls.values { call.task?.cancel() }
         calls = [:]
     }
 }

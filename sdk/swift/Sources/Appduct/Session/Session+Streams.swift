@@ -14,6 +14,8 @@ extension Session {
                     .frameTooLarge,
                     "The event takes \(entry.utf8.count) bytes, over the limit of \(Limits.contentBytes).")
             }
+            // An event ends a series of identical logs. The flush that writes it writes them too.
+            logs.settle()
             if outbox.append(entry) { enqueue { $0.noticePosts() } }
         }
 
@@ -47,10 +49,13 @@ extension Session {
         flush()
     }
 
-    /// Runs on the app's thread, as `post` does.
+    /// Runs on the app's thread, as `post` does. A binding that hands a log over late says how many `events_since`.
     nonisolated func log(_ entry: JSONObject) {
-        guard let content = try? JSONObject(entry.members.filter { $0.key != "count" }).membersText() else { return }
-        let line = Logbook.Line(content: content, milliseconds: milliseconds, count: entry["count"]?.int ?? 1)
+        let shared = entry.members.filter { !["count", "events_since"].contains($0.key) }
+        guard let content = try? JSONObject(shared).membersText() else { return }
+        let line = Logbook.Line(
+            content: content, milliseconds: milliseconds, count: entry["count"]?.int ?? 1,
+            after: outbox.position - max(entry["events_since"]?.int ?? 0, 0))
         let (wakes, startsTimer) = logs.add(line)
         if wakes { enqueue { $0.flush() } }
         guard startsTimer else { return }

@@ -18,7 +18,7 @@ actor Session {
 
     let setup: Setup
     let outbox = Outbox(sent: .init(entries: 4096, bytes: 4 << 20), waiting: .init(entries: 65_536, bytes: 32 << 20))
-    let logs = Logbook()
+    let logs: Logbook
     private let mailbox: AsyncStream<Job>.Continuation
     private var listeners: [(id: UUID, hear: @Sendable (Update) -> Void)] = []
 
@@ -55,6 +55,7 @@ actor Session {
     private init(_ setup: Setup, mailbox: AsyncStream<Job>.Continuation) {
         self.setup = setup
         self.mailbox = mailbox
+        logs = Logbook(events: outbox)
     }
 
     /// Starts a session, which lives until it is given `release`.

@@ -61,6 +61,15 @@ final class Rig {
 
     func receive(_ frame: JSONValue) throws { socket.report(.text(try frame.serialized())) }
 
+    /// A new listener is called on the session's actor, which so takes none of the frames until all are waiting.
+    func receiveTogether(_ frames: [JSONValue]) async throws {
+        let waiting = Locked(try frames.map { try $0.serialized() })
+        client.addListener { [socket = socket!] _ in
+            while let text: String = waiting.takeFirst() { socket.report(.text(text)) }
+        }
+        await settle()
+    }
+
     func receiveCall(_ name: String, id: String = "c1", args: JSONValue = [:]) throws {
         try receive(["type": "tool_call", "session_id": "s1", "id": .string(id), "name": .string(name), "args": args])
     }

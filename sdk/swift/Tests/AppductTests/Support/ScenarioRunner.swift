@@ -70,6 +70,7 @@ final class ScenarioRunner {
             try check(
                 (await rig.errorKinds().count > before) == (step["throws"] == true), "errors: \(rig.errors.value)")
         case "openUrl": rig.client.handleUrl(step.text("link"))
+        case "useRelay": rig.client.submit(.useRelay(URL(string: step.text("url"))!, model: nil))
         case "relaunch":
             if step["damaged"] == true, let record = storage?.record {
                 let whole = try Data(contentsOf: record)
@@ -104,8 +105,12 @@ final class ScenarioRunner {
         case "refuse":
             try await rig.takeDial()
             rig.socket.report(.closed(code: 1006, reason: ""))
+        case "presentKey":
+            try await rig.takeDial()
+            rig.socket.report(.presented(pin: step.text("pin")))
         case "prove": try prove(step)
         case "receive": try rig.receive(step["frame"]!)
+        case "receiveTogether": try await rig.receiveTogether(step.list("frames"))
         case "receiveText": rig.socket.report(.text(step.text("text")))
         case "drop": rig.socket.report(.closed(code: step["code"]!.int!, reason: step.text("reason")))
 

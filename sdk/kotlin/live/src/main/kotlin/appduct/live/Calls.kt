@@ -6,6 +6,7 @@ import appduct.ToolHandler
 import java.io.Closeable
 import kotlinx.coroutines.CoroutineExceptionHandler
 import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.cancel
 import kotlinx.coroutines.coroutineScope
@@ -87,9 +88,14 @@ internal class Calls(
         private val deadline: Closeable =
             platform.loop.after(tool.timeoutMs) { abort("tool_timeout", "${tool.name} did not finish in ${tool.timeoutMs} ms") }
 
-        private val job: Job = CoroutineScope(platform.handlerContext + printFailure).launch {
+        private val job: Job = CoroutineScope(platform.handlerContext + printFailure).launch(start = CoroutineStart.LAZY) {
             val answer = answer(args)
             platform.loop.post { finish(answer) }
+        }
+
+        init {
+            // Behind the frames that have already been read, since one of them may cancel it.
+            platform.loop.post { job.start() }
         }
 
         private val isRunning get() = running[id] === this

@@ -18,6 +18,8 @@ internal class EventIntake(private val loop: Loop, private val host: Host, priva
 
     /** [payloadError] takes the payload's place, and is not reported: it comes from a binding, which has told the app. */
     fun post(name: String, payloadError: String? = null, payload: () -> Any?) {
+        // An event ends a series of identical logs.
+        host.logs.flush()
         runCatching { requireText("name", name) }
             .onSuccess { pushedOut.addAndGet(host.run.events.add(encode(name, payloadError, payload))) }
             .onFailure { report("The event ${quoted(name)} was not sent: ${it.describe()}") }

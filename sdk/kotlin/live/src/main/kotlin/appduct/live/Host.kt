@@ -11,7 +11,7 @@ import kotlinx.coroutines.flow.MutableStateFlow
 /** The app as a session sees it: what outlasts any one link, and the way to its listeners. */
 internal class Host(var options: AppductOptions, loop: Loop, onLogged: () -> Unit) {
     val run = Run()
-    val logs = LogIntake(loop, run.logs, onLogged)
+    val logs = LogIntake(loop, run, onLogged)
     val tools = Registry<Tool>("tool")
     val events = Registry<Entry>("event")
     val state = MutableStateFlow<SessionState>(SessionState.Idle)

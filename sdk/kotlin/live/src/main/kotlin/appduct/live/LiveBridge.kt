@@ -46,7 +46,7 @@ internal class LiveBridge(
             stack = entry.optJSONArray("stack")?.items().orEmpty().filterIsInstance<String>(),
             request = entry.optJSONObject("request")?.let(::readRequest),
         )
-        host.logs.add(log, count = entry.optLong("count").coerceAtLeast(1))
+        host.logs.add(log, count = entry.optLong("count").coerceAtLeast(1), eventsSince = entry.optLong("events_since").coerceAtLeast(0))
     }
 
     override fun connectThroughRelay(url: String, model: String?) = sdk.useRelay(url, model)

@@ -38,19 +38,23 @@ internal class Log(name: String, level: LogLevel, message: String, stack: List<S
 }
 
 /** Numbers logs on the thread that makes them. The first of a kind goes at once, and its repeats go later, as one entry. */
-internal class LogIntake(private val loop: Loop, private val outbox: Outbox, onAdded: () -> Unit) {
+internal class LogIntake(private val loop: Loop, private val run: Run, onAdded: () -> Unit) {
     private val notice = CoalescedTask(loop, onAdded)
     private var latest: Json? = null
     private var latestMs = 0L
+    private var latestAfter = 0L
     private var repeats = 0L
     private var repeatTimer: Closeable? = null
 
+    /** A binding may hand a log over late, when [eventsSince] more events have been posted. */
     @Synchronized
-    fun add(log: Log, count: Long = 1) {
-        val isRepeat = log.json.text == latest?.text
+    fun add(log: Log, count: Long = 1, eventsSince: Long = 0) {
+        val after = run.events.position - eventsSince
+        val isRepeat = log.json.text == latest?.text && after == latestAfter
         if (!isRepeat) flush()
         latest = log.json
         latestMs = loop.nowMs()
+        latestAfter = after
         repeats += count
         if (isRepeat) repeatTimer = repeatTimer ?: loop.after(REPEAT_WAIT_MS, ::flush) else flush()
     }
@@ -59,7 +63,7 @@ internal class LogIntake(private val loop: Loop, private val outbox: Outbox, onA
     @Synchronized
     fun flush() {
         val repeated = latest?.takeIf { repeats > 0 } ?: return
-        outbox.add(repeated + encodeJson(presentFields("ts" to latestMs, "count" to repeats.takeIf { it > 1 })))
+        run.logs.add(repeated + encodeJson(presentFields("ts" to latestMs, "count" to repeats.takeIf { it > 1 })), latestAfter)
         repeats = 0
         repeatTimer?.close()
         repeatTimer = null
@@ -71,7 +75,7 @@ internal class LogIntake(private val loop: Loop, private val outbox: Outbox, onA
     fun mark(): Long {
         flush()
         latest = null
-        return outbox.posted
+        return run.logs.posted
     }
 }
 

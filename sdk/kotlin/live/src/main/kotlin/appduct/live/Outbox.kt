@@ -8,8 +8,11 @@ private const val ITEM_OVERHEAD_BYTES = 256L
 /** Consecutive items, numbered from [first]. */
 internal class Batch(val first: Long, val items: List<Json>)
 
-/** Numbers the items of one stream from 1, and keeps the latest, so that they can be sent again. Any thread may use it. */
-internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
+/**
+ * Numbers the items of one stream from 1, and keeps the latest, so that they can be sent again. Any thread may use it.
+ * With a [leader], each item is sent with `after`: the number of the leader's item that it followed.
+ */
+internal class Outbox(private val keptItems: Int, private val keptBytes: Long, private val leader: Outbox? = null) {
     private val sent = Items()
     private val waiting = Items()
     private var highestSent = 0L
@@ -17,6 +20,10 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
 
     /** The highest number so far. */
     @Volatile var posted = 0L
+        private set
+
+    /** How many items were ever added. Unlike [posted], a new run does not lower it. */
+    @Volatile var position = 0L
         private set
 
     /** Whether far more may wait than is kept once sent, which is worth the memory only when a reader is expected. */
@@ -34,10 +41,11 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
         fences.removeFirst()
     }
 
-    /** @return how many waiting items were pushed out. */
+    /** [after] is a [position] of the leader. Gives how many waiting items were pushed out. */
     @Synchronized
-    fun add(item: Json): Int {
-        waiting.addLast(Numbered(++posted, item))
+    fun add(item: Json, after: Long = 0): Int {
+        position++
+        waiting.addLast(Numbered(++posted, item, after))
         return waiting.trimWhile { if (holdsBursts) bytes + size * ITEM_OVERHEAD_BYTES > BURST_BYTES else isOverfull }
     }
 
@@ -51,10 +59,12 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
         val items = ArrayList<Json>()
         var room = maxBytes
         do {
-            items += waiting.first.item
-            room -= waiting.first.item.bytes + ",".length
+            val item = asSent(waiting.first)
+            if (item.bytes > room && items.isNotEmpty()) break
+            items += item
+            room -= item.bytes + ",".length
             markFirstSent()
-        } while (hasWaiting(upTo = sendable) && waiting.first.number == first + items.size && waiting.first.item.bytes <= room)
+        } while (hasWaiting(upTo = sendable) && waiting.first.number == first + items.size)
         return Batch(first, items)
     }
 
@@ -71,10 +81,19 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
     fun renumber() {
         continueAfter(null)
         sent.trimWhile { true }
-        repeat(waiting.size) { waiting.addLast(waiting.removeFirst().run { Numbered(number - highestSent, item) }) }
+        repeat(waiting.size) { waiting.addLast(waiting.removeFirst().run { Numbered(number - highestSent, item, after) }) }
         for (index in fences.indices) fences[index] -= highestSent
         posted -= highestSent
         highestSent = 0
+    }
+
+    /** It is under 1 for a position from before this run. */
+    @Synchronized
+    private fun numberAt(earlier: Long) = earlier - (position - posted)
+
+    private fun asSent(entry: Numbered): Json {
+        val after = leader?.numberAt(entry.after) ?: 0
+        return if (after > 0) entry.item + encodeJson(mapOf("after" to after)) else entry.item
     }
 
     private fun markFirstSent() {
@@ -83,7 +102,7 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long) {
         sent.trimWhile { isOverfull }
     }
 
-    private class Numbered(val number: Long, val item: Json)
+    private class Numbered(val number: Long, val item: Json, val after: Long)
 
     /** A queue that knows its weight. */
     private inner class Items {

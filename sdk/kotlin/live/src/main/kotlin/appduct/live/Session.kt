@@ -143,9 +143,8 @@ internal class Session(
             }
             mismatch != null -> {
                 val advice = "If its key was changed, pair the app again"
-                reportOnce(Kind.PIN_MISMATCH, "Refused the daemon at $url: ${mismatch.message}. $advice", end.cause)
-                // A resume tries on: on another network, some other machine may have that address for a while.
-                if (ticket.isClaimed) retry() else fail("pin_mismatch")
+                host.report(Kind.PIN_MISMATCH, "Refused the daemon at $url: ${mismatch.message}. $advice", end.cause)
+                fail("pin_mismatch")
             }
             // Android gives no error of its own: the connection only times out.
             !endpoint.isLoopback && platform.isLocalNetworkDenied() -> {
