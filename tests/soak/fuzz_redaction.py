@@ -20,6 +20,7 @@ PLANTED = [
     "Authorization: Bearer QQQQ",
     "https://ada:QQQQ@shop.test/",
     "ghp_QQQQQQQQQQ",
+    "STRIPE_KEY=QQQQ",
 ]
 GROWTH = 8
 # Quadratic time would grow 64 times.
