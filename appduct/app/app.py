@@ -1,5 +1,6 @@
 """The SDK's public face."""
 
+import atexit
 import inspect
 import os
 import platform
@@ -16,13 +17,13 @@ from typing import Any, Self, TypeVar, get_args, overload
 
 import msgspec
 
-from appduct.app.diagnostics import Diagnostics, Listeners
+from appduct.app.diagnostics import Diagnostics, Listeners, log
 from appduct.app.encoding import TooBig, cut_text, encode, encode_event, text_of
-from appduct.app.exits import close_at_exit
+from appduct.app.forks import FromChildren, Kind, ToParent
 from appduct.app.handlers import Handler, Invoke, docstring_of, name_of, spread_arguments, whole_arguments
 from appduct.app.handoff import Handoff
 from appduct.app.host import Host
-from appduct.app.local_daemon import LocalDaemon, project_around
+from appduct.app.local_daemon import LocalDaemon, is_used_here, project_around
 from appduct.app.logbook import Logbook, cut_message
 from appduct.app.observing import Observer
 from appduct.app.outbox import Outbox
@@ -32,6 +33,7 @@ from appduct.app.schemas import SchemaSource, outgoing_schema_from, schema_from
 from appduct.app.session import MAX_BACKLOG_BYTES, AppParts, Session, State
 from appduct.app.threads import ThreadHost
 from appduct.app.trust import Target, is_pin, trusted_target
+from appduct.app.waiting import await_link, await_local_daemon, checkpoint
 from appduct.protocol.contract import LogLevel
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import PostedEvent, PostedLog
@@ -47,8 +49,14 @@ _BUSY_BYTES_PER_SECOND = 25_000_000
 
 _LEVELS = get_args(LogLevel)
 _PATIENCE_SECONDS = 5
+_EXIT_PATIENCE_SECONDS = 1
 # How much longer than its timeout `close` waits for a socket thread that a listener holds up.
 _CLOSE_MARGIN_SECONDS = 2
+
+_HOW_TO_TURN_ON = (
+    "appduct is off, since nobody uses it on this machine. "
+    "To turn it on, run `appduct init` or set APPDUCT=on. APPDUCT=off hides this line."
+)
 
 _apps: weakref.WeakSet["App"] = weakref.WeakSet()
 
@@ -61,28 +69,34 @@ class App:
         model: str | None = None,
         *,
         manufacturer: str | None = None,
-        dev: bool = __debug__,
-        pins: Sequence[str] = (),
+        dev: bool | None = None,
+        pins: Sequence[str] | None = None,
         dispatch: Dispatch | None = None,
         run_async: RunAsync | None = None,
         _host: Host | None = None,
     ) -> None:
-        if not all(map(is_pin, pins)):
+        if not all(map(is_pin, pins or ())):
             raise ValueError(f"`pins` must be a list of pins as `appduct keygen` prints them, not {pins!r}")
         device = {
             "device_model": Path(sys.argv[0]).stem if model is None else model,
             "device_manufacturer": manufacturer,
             "device_os": f"Python {platform.python_version()} on {platform.system()}",
         }
-        self._dev = dev
-        self._pins = tuple(pins)
+        self._dev = __debug__ if dev is None else dev
+        self._pins = tuple(pins or ())
+        self._has_opted_in = bool(dev or pins)
+        self._wants_observer = False
         self._observer: Observer | None = None
+        self._from_children: FromChildren | None = None
+        # Set in a forked child, until it connects by itself.
+        self._to_parent: ToParent | None = None
         self._host = _host or ThreadHost()
         self._diagnostics = Diagnostics()
         self._state_listeners: Listeners[[State, str | None]] = Listeners()
         self._session: Session | None = None
         # While a unit test has the app, every `connect` leads to that test.
         self._test_link: str | None = None
+        self._is_live = self._may_be_live()
         # Guards the registries and `_session`. The SDK's own work on the socket's thread never takes it.
         self._lock = threading.RLock()
         # Unlike the working directory and the main script, this is the same under any launcher.
@@ -196,7 +210,7 @@ class App:
 
     def post_event(self, name: str, payload: object = msgspec.UNSET) -> bool:
         """Queue an event, and say whether all of it was queued. It never raises or waits for the daemon."""
-        if not (self._dev or self._pins):
+        if not self._is_live:
             return False
         try:
             _check_event_name(name)
@@ -210,15 +224,15 @@ class App:
             event = encode_event(name, ts, text)
         except (NotJson, TooBig) as error:
             cause = cut_text(f"The app could not send the payload: {error}.")
-            self._parts.handoff.post(msgspec.json.encode(PostedEvent(name, ts, payload_error=cause)))
+            self._post(msgspec.json.encode(PostedEvent(name, ts, payload_error=cause)))
             return self._report_invalid(name, f"was posted without its payload: {error}")
-        self._parts.handoff.post(event)
+        is_queued = self._post(event)
         if self._dev:
             self._diagnostics.check_event(name, text or b"null", declared)
         session = self._session
         if session and session.sender.is_busy and self._host.can_wait():
             time.sleep(len(event) / _BUSY_BYTES_PER_SECOND)
-        return True
+        return is_queued
 
     def log(self, level: LogLevel, message: str) -> None:
         """Queue a line for the app's logs. It never raises or waits for the daemon."""
@@ -226,7 +240,7 @@ class App:
             # The level may be an instance of a subclass, which has no JSON.
             level = _LEVELS[_LEVELS.index(level)]
             self._add_log("log", level, message if isinstance(message, str) else text_of(message), [])
-        elif self._dev or self._pins:
+        elif self._is_live:
             said = (
                 f"A log was dropped: its level, {quoted(text_of(level))}, is not one of {', '.join(_LEVELS)}."
             )
@@ -234,10 +248,8 @@ class App:
 
     def observe(self) -> Registration:
         """Add what the program passes to `logging`, and its uncaught exceptions, to the app's logs."""
-        with self._lock:
-            if (self._dev or self._pins) and not (self._observer and self._observer.is_on):
-                self._observer = Observer(self._add_log)
-            return Registration(self._observer.stop if self._observer else lambda: None)
+        self._want_observer(True)
+        return Registration(partial(self._want_observer, False))
 
     def connect(
         self,
@@ -249,21 +261,30 @@ class App:
     ) -> None:
         """Claim a link, or pair with this machine's daemon, in place of any earlier session.
 
-        Returns once the daemon has the registries. Raises AppductError.
+        Returns once the daemon has the registries. With no link, it waits only briefly for a daemon that
+        is absent or silent, and goes on trying in the background. Raises AppductError.
         """
-        if not (self._dev or self._pins):
-            return
         if self._test_link:
             link, state_dir, alias = self._test_link, None, None
-        new_target: Callable[[], Target] | None = None
+        is_unused = link is None and not (self._has_opted_in or is_used_here(state_dir))
+        if is_unused or not self._may_be_live():
+            if self._may_be_live():
+                log.warning(_HOW_TO_TURN_ON)
+            if self.state in (State.IDLE, State.CLOSED):
+                self._set_live(False)
+            return
         if link is None:
             project, model = project_around(self._source_dir), self._parts.device["device_model"]
             daemon = LocalDaemon(state_dir, project, model, alias)
-            link = daemon.new_link(may_start=True)
-            new_target = partial(self._local_target, daemon)
+            session = Session(self._parts, partial(self._local_target, daemon), self._on_state)
+            wait = partial(await_local_daemon, self._parts, session, daemon, timeout)
         elif state_dir is not None or alias is not None:
             raise ValueError("`state_dir` and `alias` are for pairing, so they cannot go with a link")
-        session = Session(self._parts, trusted_target(link, self._pins), new_target, self._on_state)
+        else:
+            session = Session(self._parts, trusted_target(link, self._pins), self._on_state)
+            wait = partial(await_link, self._parts, session, timeout)
+        self._to_parent = None
+        self._set_live(True)
         self._parts.runner.notice_running_loop()
         handoff = self._parts.handoff
         if self._session and self.state is State.ACTIVE and (handoff or self._session.sender.has_work):
@@ -271,20 +292,25 @@ class App:
         with self._lock:
             replaced, self._session = self._session, session
             handoff.run(partial(_replace, replaced, session))
-        close_at_exit(self)
         if self._host.can_wait():
-            self._await_registries(session, timeout)
+            wait()
 
     def flush(self, timeout: float | None = 30) -> bool:
         """Wait until the daemon has read all that was posted or logged. False if it has not."""
         session = self._session
-        return session is not None and self._host.can_wait() and bool(self._checkpoint(session, timeout))
+        if session is None or not self._host.can_wait():
+            return False
+        with suppress(queue.Empty):
+            return checkpoint(self._parts, session).get(timeout=None if timeout is None else max(timeout, 0))
+        return False
 
     def close(self, timeout: float = _PATIENCE_SECONDS) -> None:
         """Send what was posted and disconnect. Gives up when the daemon takes nothing for `timeout` s."""
         session = self._session
         if session is None or session.is_finished:
             return
+        if self._from_children:
+            self._from_children.refuse_more()
         is_finished: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._parts.handoff.run(partial(session.close, timeout, is_finished.put))
         with suppress(queue.Empty):
@@ -303,10 +329,40 @@ class App:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        # By the time that it reached `sys.excepthook`, the socket would be closed.
+        # By the time that it ended the program, the socket would be closed.
         if self._observer:
             self._observer.uncaught(error)
-        self.close()
+        self._leave()
+
+    def _leave(self) -> None:
+        """Closes without holding the program up for a daemon that is absent or frozen."""
+        self.close(_EXIT_PATIENCE_SECONDS if self.state is State.ACTIVE else 0)
+
+    def _may_be_live(self) -> bool:
+        is_allowed = bool(self._dev or self._pins) and os.environ.get("APPDUCT") != "off"
+        return is_allowed or self._test_link is not None
+
+    def _set_live(self, is_live: bool) -> None:
+        self._is_live = is_live
+        self._want_observer(self._wants_observer)
+
+    def _want_observer(self, is_wanted: bool) -> None:
+        with self._lock:
+            self._wants_observer = is_wanted
+            if is_wanted and self._is_live:
+                self._observer = self._observer or Observer(self._add_log)
+            elif self._observer:
+                self._observer.stop()
+                self._observer = None
+
+    def _post(self, event: bytes) -> bool:
+        if parent := self._to_parent:
+            # Until the parent connects, this process may be the one that will, so it keeps a copy.
+            keeps_copy, is_sent = parent.is_parent_idle, parent.send(Kind.EVENT, event)
+            if not keeps_copy:
+                return is_sent
+        self._parts.handoff.post(event)
+        return True
 
     def _add_tool(
         self, name: str, description: str, handler: Handler, invoke: Invoke, fields: Mapping[str, Any]
@@ -335,10 +391,14 @@ class App:
         return Registration(remove)
 
     def _add_log(self, name: str, level: LogLevel, message: str, stack: list[str]) -> None:
-        if self._dev or self._pins:
-            ts, parts = round(self._host.now() * 1000), self._parts
-            log = PostedLog(cut_text(name), ts, level, cut_message(message), stack or msgspec.UNSET)
-            parts.handoff.offer(partial(parts.logbook.add, log))
+        if not self._is_live:
+            return
+        ts, parts = round(self._host.now() * 1000), self._parts
+        entry = PostedLog(cut_text(name), ts, level, cut_message(message), stack or msgspec.UNSET)
+        if parent := self._to_parent:
+            parent.send(Kind.LOG, msgspec.json.encode(entry))
+        if parent is None or parent.is_parent_idle:
+            parts.handoff.offer(partial(parts.logbook.add, entry))
 
     def _report_invalid(self, name: object, outcome: str) -> bool:
         message = f"The event {quoted(name if isinstance(name, str) else text_of(name))} {outcome}."
@@ -348,25 +408,6 @@ class App:
     def _local_target(self, daemon: LocalDaemon) -> Target:
         return trusted_target(daemon.new_link(), self._pins)
 
-    def _checkpoint(self, session: Session, timeout: float | None) -> bool | None:
-        """Whether the daemon read all that came before this call, or None if the time ran out."""
-        # Unlike a Future, a SimpleQueue has no lock that a signal handler could find held.
-        is_reached: queue.SimpleQueue[bool] = queue.SimpleQueue()
-        self._parts.handoff.run(partial(session.checkpoint, is_reached.put))
-        try:
-            return is_reached.get(timeout=None if timeout is None else max(timeout, 0))
-        except queue.Empty:
-            return None
-
-    def _await_registries(self, session: Session, timeout: float) -> None:
-        deadline = time.monotonic() + timeout
-        while not (is_reached := self._checkpoint(session, deadline - time.monotonic())):
-            if session.state is State.CLOSED:
-                raise session.error or AppductError("connection_error", "The app closed while connecting.")
-            if is_reached is None:
-                self._parts.handoff.run(session.end_now)
-                raise AppductError("connection_error", f"The daemon did not answer in {timeout} s.")
-
     def _pump(self) -> None:
         self._parts.logbook.release_soon(self._pump)
         if session := self._session:
@@ -374,15 +415,31 @@ class App:
 
     def _on_state(self, session: Session) -> None:
         if session is self._session:
+            if self._from_children and session.state is State.CONNECTING:
+                self._from_children.listen()
+            elif self._from_children and session.state is State.CLOSED:
+                self._from_children.refuse_more()
             self._state_listeners.notify(session.state, session.error.type if session.error else None)
 
     def _on_overflow(self) -> None:
         # With no session there may never be a reader. One that comes is told by the gap in the numbers.
-        if self.state not in (State.IDLE, State.CLOSED):
+        session = self._session
+        if session and session.state is not State.CLOSED and not session.awaits_local_daemon:
             message = f"{MAX_BACKLOG_BYTES >> 20} MiB of events are waiting, so the oldest are being dropped."
             self._diagnostics.report(AppductError("queue_full", message))
 
+    def _prepare_for_child(self) -> None:
+        if self._is_live and self.state is not State.CLOSED and not self._to_parent:
+            with self._lock, suppress(OSError):
+                if not self._from_children:
+                    self._from_children = FromChildren(self._parts)
+                    if self._session:
+                        self._from_children.listen()
+
     def _leave_session_to_parent(self) -> None:
+        if self._from_children or self._session:
+            self._to_parent = ToParent(self._from_children.channel if self._from_children else None)
+            self._from_children = None
         parts = self._parts
         parts.handoff.abandon()
         if self._session:
@@ -414,10 +471,15 @@ def _naming(kind: str, name: object) -> Iterator[None]:
         raise ValueError(f"The {kind} {quoted(str(name))} cannot be registered: {error}") from error.__cause__
 
 
-def _after_fork() -> None:
-    # The child has no socket thread, and must not speak on its parent's socket.
+def _for_each_app(action: Callable[[App], None]) -> None:
     for app in list(_apps):
-        app._leave_session_to_parent()
+        action(app)
 
 
-os.register_at_fork(after_in_child=_after_fork)
+# No signal is listened for: a handler in Python would delay a death that the program leaves to the kernel.
+atexit.register(_for_each_app, App._leave)
+os.register_at_fork(
+    before=partial(_for_each_app, App._prepare_for_child),
+    # The child has no socket thread, and must not speak on its parent's socket.
+    after_in_child=partial(_for_each_app, App._leave_session_to_parent),
+)

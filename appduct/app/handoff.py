@@ -28,6 +28,8 @@ class Handoff:
         # An app that never connects needs no thread: until the first action, posters fill the outbox.
         self._has_thread = False
         self._early_lock = threading.RLock()
+        # Once the program has forked, this makes the action that takes what its children have posted so far.
+        self.catch_up: Callable[[], Action] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._items)
@@ -38,7 +40,7 @@ class Handoff:
                 if not self._has_thread:
                     self._outbox.add(event)
                     return
-        self._items.append(event)
+        self._append(event)
         if not self._is_due:
             self._wake()
 
@@ -49,7 +51,7 @@ class Handoff:
                 if not self._has_thread:
                     action()
                     return
-        self._items.append(action)
+        self._append(action)
         if not self._is_due:
             self._wake()
         elif len(self._items) > _LONG_QUEUE:
@@ -60,16 +62,21 @@ class Handoff:
         if not self._has_thread:
             with self._early_lock:
                 self._has_thread = True
-        self._items.append(action)
+        self._append(action)
         self._wake()
 
     def run_unhurried(self, action: Action) -> None:
         """Keeps the action's place in the order, and saves the cost of waking the thread for it."""
-        self._items.append(action)
+        self._append(action)
 
     def abandon(self) -> None:
         """Drops all that is handed over, now and later."""
         self._items = deque(maxlen=0)
+
+    def _append(self, item: bytes | Action) -> None:
+        if self.catch_up:
+            self._items.append(self.catch_up())
+        self._items.append(item)
 
     def _wake(self) -> None:
         self._is_due = True

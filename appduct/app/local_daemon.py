@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
+from appduct.app.diagnostics import log
 from appduct.control.arguments import build
 from appduct.control.locator import Locator
 from appduct.protocol.contract import LINK_CREATE, AppName, CreateLink
@@ -21,16 +22,37 @@ def project_around(directory: str) -> str:
     return str(start)
 
 
-class LocalDaemon:
+def is_used_here(state_dir: str | os.PathLike[str] | None) -> bool:
+    """Whether someone uses appduct where this program runs. Where it is deployed, nobody does."""
+    locator = Locator(state_dir)
+    is_asked_for = os.environ.get("APPDUCT") == "on" or locator.foreign_socket or locator.state.is_named
+    return bool(is_asked_for) or locator.state.exists()
+
+
+class LocalDaemon(Locator):
     def __init__(
         self, state_dir: str | os.PathLike[str] | None, project: str, model: str, alias: str | None
     ) -> None:
-        self._locator = Locator(state_dir)
+        super().__init__(state_dir)
         app = AppName(project=project, name=alias or model, pid=os.getpid())
         self._params = build(CreateLink, address_override="127.0.0.1", alias=alias, app=app)
+        self._may_start = True
+        self.is_starting = self.has_answered = False
 
-    def new_link(self, *, may_start: bool = False) -> str:
-        """Blocks until the daemon answers. Raises AppductError."""
-        with closing(self._locator.connect(start=may_start)) as connection:
+    def new_link(self) -> str:
+        """Blocks until the daemon answers. Only the first try starts one. Raises AppductError."""
+        may_start, self._may_start = self._may_start, False
+        with closing(self.connect(start=may_start)) as connection:
             link = connection.request(LINK_CREATE, self._params)
+        self.has_answered = True
         return deep_link("appduct", link.deep_link_payload, link.pin)
+
+    def spawn(self) -> str:
+        self.is_starting = True
+        try:
+            return super().spawn()
+        finally:
+            self.is_starting = False
+
+    def warn(self, text: str) -> None:
+        log.warning("%s", text)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from appduct.app.encoding import cut_text
 from appduct.app.host import Host, Timer
-from appduct.app.outbox import ENTRY_OVERHEAD_BYTES, Outbox
+from appduct.app.outbox import ENTRY_OVERHEAD_BYTES, LOST, Outbox
 from appduct.protocol.frames import PostedLog
 from appduct.protocol.limits import MAX_TEXT_LENGTH
 
@@ -41,6 +41,14 @@ class Logbook:
             self.release()
             self.outbox.add(msgspec.json.encode(log))
         self._latest = log
+
+    def add_lost(self, count: int, explanation: PostedLog) -> None:
+        """Numbers logs that never arrived. The daemon sees a gap only once an entry follows it."""
+        self.release()
+        self._latest = None
+        for _ in range(count):
+            self.outbox.add(LOST)
+        self.add(explanation)
 
     def release(self) -> None:
         """Numbers the repeats that have been counted."""

@@ -7,6 +7,8 @@ from collections.abc import Callable
 ENTRY_OVERHEAD_BYTES = 64
 # Holds 4,096 entries that total 4 MiB, as the protocol asks, with their overhead.
 KEPT_BYTES = 5 * 1024 * 1024
+# Stands for an entry that was lost on its way here. Its number is never sent, so readers count it as dropped.
+LOST = b""
 
 
 class Outbox:
@@ -36,6 +38,11 @@ class Outbox:
         if self.unsent_bytes > self.max_unsent_bytes:
             self._overflow()
 
+    def pass_lost(self) -> None:
+        """Goes past the lost entries that are next."""
+        while self._unsent and self._unsent[0] is LOST:
+            self._keep_as_sent([self._unsent.popleft()])
+
     def take(self, last: int, max_bytes: int) -> list[bytes]:
         """The next entries up to the number `last`, as many as fit in `max_bytes` with commas between."""
         first = self.next_number
@@ -43,7 +50,7 @@ class Outbox:
         room = max_bytes + 1
         for _ in range(last - first + 1):
             room -= len(self._unsent[0]) + 1
-            if room < 0:
+            if room < 0 or self._unsent[0] is LOST:
                 break
             taken.append(self._unsent.popleft())
         self._keep_as_sent(taken)

@@ -165,6 +165,7 @@ class Sender:
                 return [self._batch("event", first, taken)]
             fields = (msgspec.structs.asdict(msgspec.json.decode(each, type=PostedEvent)) for each in taken)
             return [msgspec.json.encode(Event(self._session_id, **each)) for each in fields]
+        logs.outbox.pass_lost()
         if self._sends_logs and (first := logs.outbox.next_number) <= last_log:
             return [self._batch("log", first, logs.outbox.take(last_log, MAX_EVENT_BYTES))]
         return []

@@ -62,21 +62,24 @@ class Session:
     def __init__(
         self,
         app: AppParts,
-        target: Target,
-        new_target: Callable[[], Target] | None,
+        source: Target | Callable[[], Target],
         on_state: Callable[["Session"], None],
     ) -> None:
-        """With `new_target`, which may block, each later socket claims a new link and none resumes."""
-        self.id = target.link.session_id
+        """If `source` is a function, which may block, each socket claims a new link and none resumes."""
+        self._target = source if isinstance(source, Target) else None
+        self._new_target = None if isinstance(source, Target) else source
+        self.id = self._target.link.session_id if self._target else None
         self.state = State.CONNECTING
         self.ack: SessionAck | None = None
         # Why it is closed, when the app did not close it.
         self.error: AppductError | None = None
+        # Why the latest try did not reach the local daemon.
+        self.setback: str | None = None
+        # Whether `connect` may still be waiting, to raise what ends the session.
+        self.is_awaited = True
         self.sender = Sender(app.host, app.outbox, app.logbook, self._go_on_closing)
         self._app = app
         self._host = app.host
-        self._target = target
-        self._new_target = new_target
         self._on_state = on_state
         self._calls = Calls(app.host, app.handoff, app.tools, app.runner, self.sender)
         self._connection: Connection | None = None
@@ -93,13 +96,19 @@ class Session:
     def is_finished(self) -> bool:
         return self.state is State.CLOSED and self._connection is None
 
+    @property
+    def awaits_local_daemon(self) -> bool:
+        """There may never be one, so until it answers the session costs the program as little as it can."""
+        return self._new_target is not None and self.ack is None
+
     def start(self) -> None:
-        self._app.outbox.max_unsent_bytes = MAX_BACKLOG_BYTES
+        self._app.outbox.max_unsent_bytes = KEPT_BYTES if self.awaits_local_daemon else MAX_BACKLOG_BYTES
         self._start_run()
         self._on_state(self)
-        unanswered = self._unreachable(f"no ack in {CLAIM_SECONDS} s")
-        self._set_timer("give up", CLAIM_SECONDS, partial(self._end, unanswered))
-        self._dial(self._target)
+        if not self._new_target:
+            unanswered = self._unreachable(f"no ack in {CLAIM_SECONDS} s")
+            self._set_timer("give up", CLAIM_SECONDS, partial(self._end, unanswered))
+        self._reconnect()
 
     def checkpoint(self, on_reached: Checkpoint) -> None:
         if self.state is State.CLOSED:
@@ -116,6 +125,9 @@ class Session:
             watcher(True)
             return
         self._close_watchers.append(watcher)
+        if self.awaits_local_daemon:
+            self.end_now()
+            return
         self.sender.seal()
         self.sender.pump()
         self._patience = patience
@@ -144,6 +156,7 @@ class Session:
         assert self._connection
         self.ack, self.id = ack, ack.session_id
         self._is_continued = True
+        self._app.outbox.max_unsent_bytes = MAX_BACKLOG_BYTES
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._cancel_timer("give up")
         tools, events = self._app.tools, self._app.events
@@ -175,7 +188,7 @@ class Session:
             self._tell_close_watchers()
         elif self._is_final(code, reason):
             self._end(AppductError(reason, f"The daemon ended the session: {reason}."))
-        elif self.ack is None and not has_opened:
+        elif self.ack is None and not has_opened and (code == WRONG_KEY or not self._new_target):
             self._end(self._unreachable(reason))
         elif code == WRONG_KEY and not self._new_target:
             self._end(AppductError("pin_mismatch", f"The daemon has changed: {reason}. Pair the app again."))
@@ -185,14 +198,13 @@ class Session:
             self._reconnect()
         else:
             self._leave_active()
-            self._retry()
+            self._retry(self._unreachable(reason).message)
 
     def _is_final(self, code: int, reason: str) -> bool:
         if code not in FINAL_CODES or reason == Close.PRE_CLAIM_TIMEOUT.reason:
             return False
         # A link can expire, or be lost in a restart, before it is claimed. The next one will do.
-        was_claiming_anew = self._new_target is not None and self.state is State.RECONNECTING
-        return reason == Close.REVOKED.reason or not was_claiming_anew
+        return reason == Close.REVOKED.reason or not self._new_target
 
     def _start_run(self) -> None:
         self._run, self._is_continued = secrets.token_hex(16), False
@@ -200,7 +212,8 @@ class Session:
 
     def _credentials(self) -> tuple[str, str]:
         if self.ack and not self._new_target:
-            return self.id, self.ack.resume_token
+            return self.ack.session_id, self.ack.resume_token
+        assert self._target
         return self._target.link.session_id, base64url(self._target.link.token)
 
     def _dial(self, target: Target) -> None:
@@ -208,7 +221,8 @@ class Session:
             self._target = target
             self._connection = Connection(self._host, target, *self._credentials(), self)
 
-    def _retry(self) -> None:
+    def _retry(self, setback: str) -> None:
+        self.setback = setback
         if self.state is not State.CLOSED:
             self._set_timer("retry", self._host.random() * self._retry_seconds, self._reconnect)
             self._retry_seconds = min(2 * self._retry_seconds, LONGEST_RETRY_SECONDS)
@@ -216,15 +230,20 @@ class Session:
     def _reconnect(self) -> None:
         if self._new_target:
             self._host.call_in_thread(partial(self._fetch_target, self._new_target))
-        else:
+        elif self._target:
             self._dial(self._target)
 
     def _fetch_target(self, new_target: Callable[[], Target]) -> None:
         """Runs on a thread of its own."""
         try:
             self._host.call_soon(partial(self._dial, new_target()))
-        except (AppductError, OSError):
-            self._host.call_soon(self._retry)
+        except AppductError as error:
+            is_refused = error.type == "invalid_request" and self.ack is None
+            self._host.call_soon(
+                partial(self._end, error) if is_refused else partial(self._retry, error.message)
+            )
+        except OSError as error:
+            self._host.call_soon(partial(self._retry, f"{error}."))
 
     def _leave_active(self) -> None:
         if self.state is not State.ACTIVE:
@@ -258,8 +277,7 @@ class Session:
         running = self._calls.abandon_all()
         self._app.outbox.max_unsent_bytes = KEPT_BYTES
         self._enter(State.CLOSED)
-        # A claim's failure is raised by `connect`.
-        if error and self.ack:
+        if error and (self.ack or not self.is_awaited):
             self._app.report_error(error)
         if self.sender.events.unsent and not hands_over and (self.ack or not error):
             self._report_lost(f"The session ended with {self.sender.events.unsent:,} events not sent.")
@@ -268,7 +286,7 @@ class Session:
             self._tell_close_watchers()
         elif is_clean:
             if self.ack and isinstance(self.ack.events_received, int):
-                self._connection.socket.send([encode_frame(AppClosing(self.id, running))])
+                self._connection.socket.send([encode_frame(AppClosing(self.ack.session_id, running))])
             self._connection.close(*APP_CLOSED, self._patience or 0)
         else:
             self._connection.close(RETRYING_CODE, "")
@@ -282,6 +300,7 @@ class Session:
             watcher(self.is_finished)
 
     def _unreachable(self, cause: str) -> AppductError:
+        assert self._target
         link = self._target.link
         message = f"Cannot connect to the daemon at {link.address}, port {link.port}: {cause}."
         return AppductError("connection_error", message)

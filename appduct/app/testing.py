@@ -41,6 +41,7 @@ def attach(app: App) -> Iterator["Harness"]:
     """Stands in for the daemon. In the block the app is live, and its own `connect` leads here too."""
     parts, daemon = app._parts, _MemoryDaemon()
     before = parts.host, parts.runner, app._dev, app._test_link
+    was_live = app._is_live
     parts.host, parts.runner = daemon, parts.runner.with_dispatch(daemon.dispatch)
     app._dev, app._test_link = True, _LINK
     try:
@@ -51,6 +52,7 @@ def attach(app: App) -> Iterator["Harness"]:
     finally:
         app.close()
         parts.host, parts.runner, app._dev, app._test_link = before
+        app._set_live(was_live)
 
 
 class Harness:

@@ -1,12 +1,15 @@
 """The SDK's background threads. Each starts on first use, and none keeps the program alive."""
 
 import asyncio
+import logging
 import os
 import queue
 import random
+import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from appduct.app.host import Socket, SocketListener, Timer
 from appduct.app.transport import WebSocket
@@ -15,11 +18,38 @@ from appduct.app.trust import Target
 WORKER_IDLE_SECONDS = 30
 
 
+def _start_thread(name: str, work: Callable[[], None], *, runs_handlers: bool) -> threading.Thread:
+    def run() -> None:
+        # In a program that has restored SIGPIPE's default, a write to a daemon that has gone would be fatal.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK if runs_handlers else signal.SIG_BLOCK, [signal.SIGPIPE])
+        work()
+
+    thread = threading.Thread(target=run, name=name, daemon=True)
+    thread.start()
+    return thread
+
+
+def _quiet_loop() -> asyncio.AbstractEventLoop:
+    """A new loop logs its selector, and in debug mode much more, to the program's handlers."""
+    maker, logger = threading.get_ident(), logging.getLogger("asyncio")
+
+    def is_anothers(record: logging.LogRecord) -> bool:
+        return threading.get_ident() != maker
+
+    logger.addFilter(is_anothers)
+    try:
+        loop = asyncio.SelectorEventLoop()
+    finally:
+        logger.removeFilter(is_anothers)
+    loop.set_debug(False)
+    return loop
+
+
 class LoopThread:
     """An asyncio loop on a thread of its own."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, *, runs_handlers: bool) -> None:
+        self._name, self._runs_handlers = name, runs_handlers
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
 
@@ -35,9 +65,8 @@ class LoopThread:
     def _start(self) -> asyncio.AbstractEventLoop:
         with self._lock:
             if self.started is None:
-                loop = asyncio.SelectorEventLoop()
-                self.thread = threading.Thread(target=loop.run_forever, name=self._name, daemon=True)
-                self.thread.start()
+                loop = _quiet_loop()
+                self.thread = _start_thread(self._name, loop.run_forever, runs_handlers=self._runs_handlers)
                 self.started = loop
             return self.started
 
@@ -55,7 +84,7 @@ class Workers:
 
     def submit(self, job: Callable[[], None]) -> None:
         if not self._idle.acquire(blocking=False):
-            threading.Thread(target=self._work, name="appduct-handler", daemon=True).start()
+            _start_thread("appduct-handler", self._work, runs_handlers=True)
         self._jobs.put(job)
 
     def _work(self) -> None:
@@ -71,8 +100,8 @@ class Workers:
 
 
 # Handlers never share the socket's loop, so one that blocks cannot delay a pong or a deadline.
-socket_thread = LoopThread("appduct-socket")
-async_handler_thread = LoopThread("appduct-async-handlers")
+socket_thread = LoopThread("appduct-socket", runs_handlers=False)
+async_handler_thread = LoopThread("appduct-async-handlers", runs_handlers=True)
 workers = Workers()
 
 
@@ -95,7 +124,9 @@ class ThreadHost:
         socket_thread.loop.call_soon_threadsafe(function)
 
     def call_in_thread(self, function: Callable[[], None]) -> None:
-        workers.submit(function)
+        # Python 3.12 starts no thread once the program is exiting.
+        with suppress(RuntimeError):
+            _start_thread("appduct-link", function, runs_handlers=False)
 
     def call_later(self, seconds: float, function: Callable[[], None]) -> Timer:
         return socket_thread.loop.call_later(seconds, function)

@@ -5,6 +5,7 @@ It drives the sans-I/O layer of `websockets`, so that a batch of frames is one w
 
 import asyncio
 import itertools
+import logging
 import os
 import socket
 import ssl
@@ -25,6 +26,9 @@ from appduct.protocol.limits import MAX_FRAME_BYTES
 from appduct.protocol.pins import pin_of
 
 HANG_UP_SECONDS = 3
+
+# Outside the program's tree of loggers, where `websockets` would write each frame, tokens too, at DEBUG.
+_SILENT = logging.Logger("appduct.socket", logging.CRITICAL + 1)
 
 _sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
@@ -131,7 +135,7 @@ class WebSocket(asyncio.Protocol):
     def _dial(self, tls: bool) -> None:
         self._is_tls = tls
         uri = WebSocketURI(tls, str(self._target.link.address), self._target.link.port, "/", "")
-        self._wire = ClientProtocol(uri, max_size=MAX_FRAME_BYTES)
+        self._wire = ClientProtocol(uri, max_size=MAX_FRAME_BYTES, logger=_SILENT)
         self._dialling = self._loop.create_task(self._connect(uri))
 
     async def _connect(self, uri: WebSocketURI) -> None:

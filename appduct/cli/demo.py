@@ -9,7 +9,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import click
 
@@ -23,6 +24,9 @@ from appduct.protocol.contract import SESSIONS_REVOKE
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
 from appduct.state.lock import is_locked
+
+if TYPE_CHECKING:
+    from appduct.app import App
 
 _CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
 _STEPS = [
@@ -57,7 +61,7 @@ def _tour() -> None:
     bold, dim = styler(bold=True), styler(dim=True)
     steps = []
     with _throwaway_state_dir() as state_dir, build_shop() as shop:
-        shop.connect(state_dir=state_dir)
+        _connect(shop, state_dir)
         for remark, words in _STEPS:
             if flags.json:
                 steps.append({"command": f"appduct {words}", "output": _run(words, state_dir)})
@@ -79,7 +83,7 @@ def _stay() -> None:
 
     with build_shop() as shop:
         shop.on_state(note_ending)
-        shop.connect(state_dir=flags.state_dir)
+        _connect(shop, flags.state_dir)
         try:
             succeed({"sessionId": shop.session_id, "alias": shop.alias}, _invitation(shop.alias))
             raise AppductError("unknown_session", f"The shop's session has ended: {endings.get()}.")
@@ -88,6 +92,16 @@ def _stay() -> None:
     # Left suspended, the session would stand in the way of the user's own app.
     with suppress(AppductError):
         request(SESSIONS_REVOKE, selector=shop.session_id, start=False)
+
+
+def _connect(shop: "App", state_dir: str | None) -> None:
+    """Any other app goes on without a daemon, but the demo has nothing to show."""
+    if os.environ.get("APPDUCT") == "off":
+        raise AppductError("usage_error", "APPDUCT=off keeps the shop from connecting. Unset it.")
+    with closing(Locator(state_dir).connect()):
+        shop.connect(state_dir=state_dir)
+    if not shop.flush():
+        raise AppductError("connection_error", "The shop could not connect to the daemon.")
 
 
 def _invitation(alias: str | None) -> str:

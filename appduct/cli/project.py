@@ -14,6 +14,11 @@ from appduct.protocol.text import printable
 if TYPE_CHECKING:
     from appduct.pairing.init import Initialised
 
+_PYTHON_STEPS = [
+    "In your program, add `from appduct.app import App`, `app = App()` and `app.connect()`.",
+    "Run it: it is in `appduct sessions ls`.",
+]
+
 
 @click.command(
     epilog=examples("appduct init", "appduct init --scheme shop --android-app-id com.example.shop")
@@ -37,11 +42,12 @@ def init(
     """Set this project up, and say what to do next.
 
     A Vite, Next.js, Expo or React Native project connects through its dev server, in two steps. What a
-    link needs is saved in .appduct/config.json, in the current directory. It is safe to run again.
+    link needs is saved in .appduct/config.json, in the current directory. It also makes the state
+    directory, which lets Python and Node programs on this machine connect. It is safe to run again.
     """
     from appduct.pairing.dev_servers import find_dev_server, setup_steps
     from appduct.pairing.errors import BadArgument
-    from appduct.pairing.init import initialise
+    from appduct.pairing.init import initialise, is_python_project
     from appduct.pairing.project import Project
 
     options = {
@@ -58,6 +64,10 @@ def init(
     except BadArgument as error:
         raise error.on("cli") from None
 
+    try:
+        locator().mark_as_used()
+    except AppductError as error:
+        done.warnings.append(error.message)
     data, lines = _what_was_saved(done)
     scheme = done.settings.get("scheme")
     # A host may start the server outside the project, so the entry names the scheme.
@@ -72,7 +82,10 @@ def init(
         ]
         lines += ["Then start the dev server and open the app: it is in `appduct sessions ls`.", for_agents]
     else:
-        steps = [*_link_steps(done.settings), for_agents]
+        needs_link = done.settings.keys() & {"scheme", "appId.android"} or not is_python_project(
+            project.directory
+        )
+        steps = [*(_link_steps(done.settings) if needs_link else _PYTHON_STEPS), for_agents]
         lines += ["Next:", *_numbered(steps)]
     succeed(data | {"mcpServerEntry": entry, "nextSteps": steps}, "\n".join(map(printable, lines)))
 

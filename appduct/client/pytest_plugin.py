@@ -1,6 +1,7 @@
 """Every pytest run loads this, so the client is imported only when a test asks for it."""
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 DESCRIBERS = pytest.StashKey[list[Callable[[], dict[str, str]]]]()
 # The test's page, if it is one of sync Playwright.
 SYNC_PAGE = pytest.StashKey[Any]()
+
+_FIXTURES = {"appduct_app", "appduct_page"}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,6 +31,18 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.import_plugin("appduct.client.playwright.async_fixtures")
     elif config.pluginmanager.has_plugin("playwright"):
         config.pluginmanager.import_plugin("appduct.client.playwright.sync_fixtures")
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """Makes the state directory before any fixture starts an app, which would otherwise stay inert."""
+    is_needed = any(_FIXTURES.intersection(getattr(item, "fixturenames", ())) for item in session.items)
+    if is_needed and not session.config.getoption("collectonly"):
+        from appduct.control.locator import Locator
+        from appduct.protocol.errors import AppductError
+
+        # The fixture meets the same error, and fails only the tests that use it.
+        with suppress(AppductError):
+            Locator().mark_as_used()
 
 
 @pytest.fixture(scope="session")

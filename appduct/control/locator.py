@@ -45,7 +45,7 @@ class Locator:
                 raise NoDaemon(f"No daemon is running at {path}. {advice}")
             if time.monotonic() - began > (_START_SECONDS if may_spawn else _SUPERVISED_WAIT_SECONDS):
                 raise NoDaemon(f"No daemon answers at {path}. {self._advice(may_spawn)}")
-            if may_spawn and (connection := self._spawn(path)):
+            if may_spawn and not self._is_held() and (connection := self._spawn(path)):
                 return connection
             time.sleep(_POLL_SECONDS)
 
@@ -70,8 +70,16 @@ class Locator:
         if version != __version__ and (path, version) not in _versions_told:
             _versions_told.add((path, version))
             notice = f"appduct {__version__} is using a daemon of version {printable(version)}."
-            print(notice, "Run `appduct daemon restart` to make them the same.", file=sys.stderr)
+            self.warn(f"{notice} Run `appduct daemon restart` to make them the same.")
         return connection
+
+    def warn(self, text: str) -> None:
+        print(text, file=sys.stderr)
+
+    def mark_as_used(self) -> None:
+        """Makes the state directory, by which an SDK knows that someone uses appduct here."""
+        if not (self.foreign_socket or self.state.exists()):
+            self.state.create()
 
     def stop_daemon(self) -> str:
         """Returns once it has gone, with word of what it could not save. Raises NoDaemon when none runs."""
@@ -85,6 +93,9 @@ class Locator:
         while not self.foreign_socket and is_locked(self.state) and time.monotonic() < deadline:
             time.sleep(0.01)
         return unsaved
+
+    def _is_held(self) -> bool:
+        return self.state.exists() and is_locked(self.state)
 
     def _socket(self) -> tuple[str, bool]:
         if self.foreign_socket:

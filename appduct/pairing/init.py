@@ -21,6 +21,7 @@ from appduct.state.directory import write_private
 
 _ARGUMENTS = {"appId.ios": "ios_app_id", "appId.android": "android_app_id"}
 _NAMED_SOURCES = ("--scheme", ".appduct/config.json", "APPDUCT_SCHEME")
+_PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 
 
 class Initialised(NamedTuple):
@@ -53,8 +54,9 @@ def initialise(project: Project, given: Settings, *, force: bool, has_dev_server
         warnings = project.discovery.warnings() if found["scheme"][1] not in _NAMED_SOURCES else []
     except BadArgument as error:
         is_silent = isinstance(error, NoSchemeDeclared)
-        # A dev server needs no link, and adb hands one to the Android library with no scheme.
-        if not has_dev_server and not (is_silent and "appId.android" in saved | given | found):
+        # A dev server or a Python program needs no link, and adb hands one to Android with no scheme.
+        needs_none = "appId.android" in saved | given | found or is_python_project(project.directory)
+        if not has_dev_server and not (is_silent and needs_none):
             raise
         warnings = [] if is_silent else [f"No scheme was saved. For a link, one is {error.message}"]
     settings = saved | given | {key: value for key, (value, _) in found.items()}
@@ -63,6 +65,10 @@ def initialise(project: Project, given: Settings, *, force: bool, has_dev_server
         _write(path, as_config(settings))
     sources = {key: source for key, (_, source) in found.items()}
     return Initialised(path, settings, sources, warnings, created and changed, changed)
+
+
+def is_python_project(directory: Path) -> bool:
+    return any((directory / name).is_file() for name in _PYTHON_FILES)
 
 
 def as_config(settings: Settings) -> dict[str, object]:

@@ -10,8 +10,12 @@ from appduct.protocol.text import quoted
 
 class StateDir:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        chosen = path or os.environ.get("APPDUCT_STATE_DIR") or "~/.appduct"
-        self.path = os.path.abspath(os.path.expanduser(chosen))
+        named = path or os.environ.get("APPDUCT_STATE_DIR")
+        self.is_named = bool(named)
+        self.path = os.path.abspath(os.path.expanduser(named or "~/.appduct"))
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.path)
 
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)

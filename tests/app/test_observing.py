@@ -1,9 +1,13 @@
 """`log` and `observe`, in real programs against a real daemon."""
 
+import io
 import logging
+import queue
+import re
 import subprocess
 import sys
 import threading
+from logging.handlers import MemoryHandler, QueueHandler, QueueListener
 from types import SimpleNamespace
 
 import pytest
@@ -117,17 +121,102 @@ logging.debug("mine")
 app.flush()
 """
     code, _, err = run(source, "observed")
-    assert (code, "websockets.client" in err) == (0, True)
+    assert (code, [line.split(":")[1] for line in err.splitlines()]) == (0, ["appduct", "root"])
     assert summary(daemon) == [("logging.root", "debug", "mine")]
 
 
 @pytest.fixture
 def logger(app):
     logger, observing = logging.getLogger("observed"), app.observe()
-    logger.propagate = False
+    logger.propagate, logger.handlers = False, [new_handler()]
     yield logger
     observing.remove()
-    logger.filters = []
+    logger.filters, logger.handlers = [], []
+
+
+def new_handler(*filters, level=logging.NOTSET, formatter=None):
+    handler = logging.StreamHandler(io.StringIO())
+    handler.setLevel(level)
+    handler.setFormatter(formatter)
+    handler.filters += filters
+    return handler
+
+
+def masked(text):
+    return re.sub(r"\d{16}", "****", text)
+
+
+def mask(record):
+    record.msg, record.args = masked(record.getMessage()), ()
+    return True
+
+
+class MaskingFormatter(logging.Formatter):
+    def format(self, record):
+        return masked(super().format(record))
+
+
+def messages(daemon, app):
+    app.connect()
+    assert app.flush()
+    return [message for *_, message in summary(daemon)]
+
+
+CARD = "4242" * 4
+
+
+def test_it_sees_a_record_as_a_handlers_filters_leave_it_however_late_they_come(daemon, app, logger):
+    logger.error("first")
+    logger.handlers[0].addFilter(mask)
+    logger.error("card %s", CARD)
+    assert messages(daemon, app) == ["first", "card ****"]
+
+
+@pytest.mark.parametrize("masking", ["filter", "formatter"])
+@pytest.mark.parametrize("between", ["nothing", "queue", "memory"])
+def test_what_the_writing_handler_hides_is_hidden(daemon, app, logger, masking, between):
+    last = new_handler(mask) if masking == "filter" else new_handler(formatter=MaskingFormatter())
+    listener = QueueListener(queue.SimpleQueue(), last)
+    first = {"nothing": last, "queue": QueueHandler(listener.queue), "memory": MemoryHandler(1, target=last)}
+    logger.handlers = [first[between]]
+    listener.start()
+    logger.error("card %s", CARD)
+    listener.stop()
+    assert messages(daemon, app) == ["card ****"] == last.stream.getvalue().splitlines()
+
+
+def test_a_formatter_that_hides_an_exceptions_text_is_followed(daemon, app, logger):
+    logger.handlers = [new_handler(formatter=MaskingFormatter("%(levelname)s %(message)s"))]
+    logger.error("declined", exc_info=ValueError(CARD))
+    logger.error("declined", exc_info=ValueError("no funds"))
+    assert messages(daemon, app) == ["ERROR declined\nValueError: ****", "declined: ValueError: no funds"]
+
+
+@pytest.mark.parametrize(
+    "handler", [logging.NullHandler(), new_handler(level=logging.CRITICAL), new_handler(lambda record: False)]
+)
+def test_a_record_that_no_handler_takes_is_not_formatted(daemon, app, logger, handler):
+    formatted = []
+    logger.handlers = [handler]
+    logger.error("%s", type("Costly", (), {"__str__": lambda self: formatted.append(1) or ""})())
+    assert (messages(daemon, app), formatted) == ([], [])
+
+
+def test_each_record_counts_once_with_two_handlers_and_a_frozen_clock(daemon, app, logger, monkeypatch):
+    logger.handlers = [new_handler(), new_handler()]
+    with monkeypatch.context() as patch:
+        patch.setattr(logging, "time", SimpleNamespace(time=lambda: 1.0, time_ns=lambda: 10**9))
+        for number in range(3):
+            logger.error("line %s", number)
+    assert messages(daemon, app) == ["line 0", "line 1", "line 2"]
+
+
+def test_the_main_threads_exception_is_seen_while_another_thread_goes_on(daemon):
+    source = PROGRAM.format("threading.Thread(target=sys.stdin.read).start(); raise KeyError('main')")
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", source, "observed"], **pipes):
+        eventually(lambda: daemon.call("sessions.list") and logs(daemon))
+    assert summary(daemon) == [("error.uncaught", "error", "KeyError: 'main'")]
 
 
 def test_it_sees_a_record_as_the_loggers_filters_leave_it(daemon, app, logger):
@@ -147,8 +236,8 @@ def test_what_cannot_be_formatted_neither_raises_nor_recurses(daemon, app, logge
             logger.error("again %s", self)
             return "chatty \ud83d"
 
-    # pytest's own handlers would format these too.
-    logger.handlers = [logging.NullHandler()]
+    logger.handlers = [new_handler()]
+    logger.handlers[0].emit = lambda record: None
     app.connect()
     logger.error("%d", "not a number")
     logger.error("%s", Chatty())
@@ -158,9 +247,7 @@ def test_what_cannot_be_formatted_neither_raises_nor_recurses(daemon, app, logge
 
 def test_removing_it_restores_the_hooks_and_production_never_has_them(make_app):
     def hooks():
-        logging.getLogger("hooked").warning("x")
-        filters = list(logging.getLogger("hooked").filters)
-        return sys.excepthook, threading.excepthook, logging.getLogRecordFactory(), filters
+        return threading.excepthook, logging.getLogRecordFactory(), list(logging.lastResort.filters)
 
     before = hooks()
     make_app(dev=False).observe()

@@ -118,6 +118,7 @@ async def api(scope, receive, send):
     await receive()
     for n in range(200):
         app.post_event("stopped", [os.getpid(), n, "x" * 2000])
+    app.close()
     await send({{"type": "lifespan.shutdown.complete"}})
 """
 
@@ -146,7 +147,7 @@ def await_start(daemon, count=1):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
-def test_uvicorns_shutdown_is_a_clean_exit(daemon, tmp_path, how):
+def test_closing_in_uvicorns_lifespan_is_a_clean_exit(daemon, tmp_path, how):
     save(tmp_path, 0)
     with uvicorn(tmp_path) as server:
         await_start(daemon)

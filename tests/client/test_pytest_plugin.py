@@ -58,6 +58,24 @@ def test_fails(appduct_app):
     assert "appduct/c" not in trace
 
 
+@pytest.mark.parametrize(("fixture", "is_made"), [("appduct_app", True), ("tmp_path", False)])
+def test_only_a_run_that_uses_a_fixture_makes_the_state_directory(tmp_path, monkeypatch, fixture, is_made):
+    monkeypatch.delenv("APPDUCT_STATE_DIR")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    source = f"""
+import os, pytest
+
+def test_first():
+    assert os.path.isdir(".appduct") is {is_made}
+
+@pytest.mark.skip
+def test_later({fixture}):
+    pass
+"""
+    run = run_pytest(tmp_path, {"test_it.py": source})
+    assert "1 passed, 1 skipped" in run.stdout, run.stdout
+
+
 def test_the_report_is_bounded_and_printable(shop):
     client, describe = watch_session(None)
     client.close()

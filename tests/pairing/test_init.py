@@ -30,6 +30,20 @@ def test_init_saves_the_scheme_that_it_finds_and_starts_no_daemon(project, state
     assert not (state_dir / "daemon.sock").exists()
 
 
+def test_in_a_python_project_it_makes_the_state_directory_and_needs_no_scheme(project, monkeypatch):
+    monkeypatch.delenv("APPDUCT_STATE_DIR")
+    write(project, {"pyproject.toml": ""})
+    assert "`app.connect()`" in init().data["nextSteps"][0]
+    state = project.parent / ".appduct"
+    assert (state.stat().st_mode & 0o777, list(state.iterdir())) == (0o700, [])
+    assert not (project / ".appduct").exists()
+
+
+def test_a_state_directory_that_cannot_be_made_is_a_warning(project):
+    (project / "file").touch()
+    assert "is not a directory" in init("--scheme", "shop", "--state-dir", "file").data["warnings"][0]
+
+
 def test_repeating_it_leaves_the_file_as_it_was_saved(project):
     saved = b'\xef\xbb\xbf{"scheme":\r\n"shop"}'
     write(project, {CONFIG: saved, "app.json": {"expo": {"scheme": "other"}}})

@@ -1,0 +1,14 @@
+"""What each app imports in the runs with appduct."""
+
+import os
+
+from appduct.app import App
+
+app = App(os.environ["GUEST_NAME"])
+app.register_event("step", "The app got this far.")
+app.observe()
+app.connect()
+
+
+def step(payload):
+    app.post_event("step", payload)

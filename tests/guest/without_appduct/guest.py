@@ -1,0 +1,5 @@
+"""What each app imports in the run without appduct, so that its own lines are the same in all runs."""
+
+
+def step(payload):
+    pass
