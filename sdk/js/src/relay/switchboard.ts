@@ -4,6 +4,7 @@ import { parseObject } from "../core/json";
 import { openWebSocket } from "../hosts/node-socket";
 import { ControlError } from "../node/control-error";
 import type { Locator } from "../node/locator";
+import { withoutCancelledCalls } from "./cancels";
 import { carry } from "./carry";
 import { readClaim, type Claim } from "./claim";
 import type { Project } from "./project";
@@ -125,7 +126,7 @@ function join(app: WebSocket, claim: Claim, link: Link, seat: Seat): Promise<voi
       app.removeAllListeners("message");
       daemon.off("close", refuse);
       carry(app, daemon);
-      carry(daemon, app);
+      carry(daemon, app, withoutCancelledCalls);
     });
     daemon.on("close", refuse);
 
