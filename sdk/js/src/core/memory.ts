@@ -2,11 +2,13 @@ import type { AppductError, SessionStorage } from "../types";
 import { failure, messageOf } from "./errors";
 import { parseObject } from "./json";
 import { parseLink, type Link } from "./link";
+import type { Instance } from "./run";
 import type { Ticket } from "./source";
 import { isText } from "./text";
 
 // `appduct doctor` looks for this text. As a key that is in use, no minifier can remove it.
-const SESSION_KEY = "appduct-js-live-core:session";
+export const SESSION_KEY = "appduct-js-live-core:session";
+export const INSTANCE_KEY = "appduct:instance";
 const LAUNCH_LINK_KEY = "appduct:launch-link";
 
 /** What outlives a reload, where the host or the app gives a storage. */
@@ -35,6 +37,20 @@ export class Memory {
     } catch {
       return undefined;
     }
+  }
+
+  /** Undefined with no storage, or one that fails. */
+  async loadInstance(newId: () => string): Promise<Instance | undefined> {
+    let id = await this.use(async (storage) => {
+      const stored = await storage.getItem(INSTANCE_KEY);
+      if (isText(stored, 128)) return stored;
+      const made = newId();
+      await storage.setItem(INSTANCE_KEY, made);
+      return made;
+    });
+    if (id === undefined) return undefined;
+    const replace = (next: string) => void this.use((storage) => storage.setItem(INSTANCE_KEY, (id = next)));
+    return { id: () => id, replace, keep: () => id && replace(id) };
   }
 
   /** React Native gives the link that launched the app again after every reload, when it is long spent. */

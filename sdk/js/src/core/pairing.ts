@@ -25,7 +25,11 @@ export class Pairing {
   private disconnected = false;
   private pairedPins: readonly string[] = [];
 
-  constructor(private readonly client: Client) {
+  /** With `storesInstance`, the app's storage says which app this is. A page's may be shared by its tabs. */
+  constructor(
+    private readonly client: Client,
+    private readonly options: { storesInstance?: boolean } = {},
+  ) {
     this.memory = new Memory(client.host.storage, client.report);
     this.owner = {
       // A tab's own storage ends with the tab, so only one that the app gives holds a pairing.
@@ -134,6 +138,8 @@ export class Pairing {
   }
 
   private async loadSession(): Promise<(Offer & { ticket: Ticket }) | undefined> {
+    const { run, host } = this.client;
+    if (this.options.storesInstance) run.instance ??= await this.memory.loadInstance(() => host.uniqueId());
     const saved = this.isUnderTest ? undefined : await this.memory.loadSession();
     const offer = saved && this.inspect(saved.link.text);
     if (saved && !offer) this.memory.forgetSession();

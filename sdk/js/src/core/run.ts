@@ -9,12 +9,23 @@ import { cut, isText, MAX_TEXT, printable, utf8Length } from "./text";
 
 const EVENTS_KEPT = { replayItems: 4096, replayBytes: 4 * 1024 * 1024, totalBytes: 16 * 1024 * 1024 };
 
+/** Where the runs of one tab, or of one installed app, keep the id that tells the daemon that they belong together. */
+export interface Instance {
+  /** Undefined where it cannot be kept. */
+  id(): string | undefined;
+  /** Takes the daemon's id in place of one that another tab has. */
+  replace(id: string): void;
+  /** Stores it again, in case the app has cleared the storage. */
+  keep(): void;
+}
+
 /** One launch of the app, as one session knows it, with its events and logs. */
 export class Run {
   readonly events: Outbox;
   readonly logs: Logs;
   /** Whether any ack has answered this run. */
   continued = false;
+  instance: Instance | undefined;
   private id: string | undefined;
 
   constructor(
@@ -51,6 +62,7 @@ export class Run {
     this.id ??= this.host.uniqueId();
     return {
       run: JSON.stringify(this.id),
+      instance: JSON.stringify(this.instance?.id()),
       posted: String(this.events.posted),
       logs_posted: String(this.logs.mark()),
       continued: this.continued ? "true" : undefined,

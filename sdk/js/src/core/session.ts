@@ -148,6 +148,7 @@ export class Session {
     this.cancelGrace?.();
     this.cancelGrace = undefined;
     this.run.continued = true;
+    if (isText(ack.instance, 128)) this.run.instance?.replace(ack.instance);
     connection.keepAlive(Math.min(Math.max(keepalive * 1000, 1000), LONGEST_PING_INTERVAL_MS));
     this.source.acked({ sessionId, resumeToken, graceMs: grace * 1000 });
     this.events.acked({

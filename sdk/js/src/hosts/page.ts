@@ -10,25 +10,10 @@ import { pagePlatform } from "../observe/page";
 import { watchNavigation, whenScriptsHaveRun, navigation } from "./page-life";
 import { testRunnerLinks, whenDelivered } from "./page-under-test";
 import { standardHost } from "./standard";
+import { placeOf, TabStorage } from "./tab-storage";
 import { webSocketTransport } from "./web-socket";
 
 const HANDOVER_KEY = "appduct:handover";
-
-/** Empty for the top page. The frames of one origin share a tab's storage, and each has a session of its own. */
-function placeOf(frame: Window): string {
-  const { parent } = frame;
-  if (parent === frame) return "";
-  return `${placeOf(parent)}/${Array.from({ length: parent.length }, (_, index) => parent[index]).indexOf(frame)}`;
-}
-
-/** Merely reading `sessionStorage` throws where storage is blocked. */
-function tabStorage(place: string) {
-  return {
-    getItem: (key: string) => sessionStorage.getItem(key + place) ?? sessionStorage.getItem(key),
-    setItem: (key: string, value: string) => sessionStorage.setItem(key + place, value),
-    removeItem: (key: string) => sessionStorage.removeItem(key + place),
-  };
-}
 
 /** What a page that left before it was connected tells the next. */
 interface Handover {
@@ -85,7 +70,8 @@ function watchAddressBar(open: (link: string) => void): string | undefined {
 }
 
 /** Returns a function that reloads the page. */
-function followPage(client: Client, pairing: Pairing, place: string, isUnderTest: boolean): () => void {
+function followPage(client: Client, pairing: Pairing, tab: TabStorage, isUnderTest: boolean): () => void {
+  const { place } = tab;
   let unclaimedLink = watchAddressBar((link) => void pairing.openUrl(link));
   let launched = false;
   let staying = Promise.resolve();
@@ -93,6 +79,7 @@ function followPage(client: Client, pairing: Pairing, place: string, isUnderTest
   client.states.add((state) => (state === "active" || state === "closed") && (unclaimedLink = undefined));
 
   function launch(ready: Promise<void>): void {
+    tab.recall();
     const { link, unsent = 0, unsentLogs, events = [] } = handOver(place);
     unclaimedLink ??= link;
     if (client.run.continued) client.run.renew();
@@ -117,6 +104,7 @@ function followPage(client: Client, pairing: Pairing, place: string, isUnderTest
     left() {
       const wantedSession = client.source !== undefined || !launched;
       client.leave();
+      tab.keep();
       if (!wantedSession) return;
       const { unsent } = client.run.events;
       const events = isUnderTest ? client.run.events.takeUnsent() : [];
@@ -130,25 +118,27 @@ function followPage(client: Client, pairing: Pairing, place: string, isUnderTest
 }
 
 function create(development: boolean): ObservingApi {
-  const place = typeof document === "undefined" ? undefined : placeOf(window);
+  const tab = typeof document === "undefined" ? undefined : new TabStorage(placeOf(window), standardHost.uniqueId);
   const client = new Client({
     ...standardHost,
     development,
     isComputer: true,
     device: { model: "Web", os: globalThis.navigator?.userAgent },
-    storage: place === undefined ? undefined : tabStorage(place),
+    storage: tab,
     transport: webSocketTransport,
   });
   const pairing = new Pairing(client);
   const api = createApi(client, pairing);
   // A worker has no page.
-  if (place === undefined) return withObserve(api, client, pagePlatform());
+  if (!tab) return withObserve(api, client, pagePlatform());
   const testLinks = testRunnerLinks();
+  // A test runner's links say which page this is, on whichever origin it goes to.
   if (testLinks) pairing.useTestRunner(testLinks);
+  else client.run.instance = tab;
   const { connect, disconnect, getState } = api;
   const delivered = () => testLinks && whenDelivered(client);
   Object.assign(window, { __APPDUCT__: { connect, disconnect, getState, delivered } });
-  return withObserve(api, client, pagePlatform(), followPage(client, pairing, place, testLinks !== undefined));
+  return withObserve(api, client, pagePlatform(), followPage(client, pairing, tab, testLinks !== undefined));
 }
 
 export const start = (development: boolean): ObservingApi => shareApi(() => create(development));

@@ -59,6 +59,7 @@ function reload(client: Client): void {
     throw new Error("A reload would end this session. Connect through Metro, or give configure() a storage.");
   }
   client.hold(true);
+  client.run.instance?.keep();
   // By then this call has its answer.
   client.host.clock.after(0, () => {
     client.leave();
@@ -76,7 +77,7 @@ function create(development: boolean): ObservingApi {
     device: thisDevice(),
     transport: native?.transport ?? webSocketTransport,
   });
-  const pairing = new Pairing(client);
+  const pairing = new Pairing(client, { storesInstance: true });
   if (native) return native.takeOver(client, withObserve(createApi(client, pairing), client, nativePlatform));
   Linking.addEventListener("url", ({ url }) => {
     if (isAppductLink(url)) void pairing.openUrl(url);

@@ -8,6 +8,7 @@ export const MAX_DEVICE_TEXT = 256;
 /** The fields of a claim that are the app's to give. Its id, its token and any wish for a pairing are not. */
 export interface Claim {
   run: string;
+  instance?: string;
   posted?: number;
   logs_posted?: number;
   continued?: boolean;
@@ -20,6 +21,7 @@ const isCount = (value: unknown) => Number.isInteger(value) && Number(value) >= 
 const isDeviceText = (value: unknown) => value === "" || isText(value, MAX_DEVICE_TEXT);
 
 const OPTIONAL: Record<Exclude<keyof Claim, "run">, (value: unknown) => boolean> = {
+  instance: (value) => isText(value, MAX_ID),
   posted: isCount,
   logs_posted: isCount,
   continued: (value) => typeof value === "boolean",

@@ -62,6 +62,7 @@ test("only a claim opens a socket, and its own id and token count for nothing", 
     [{ type: "session_resume", resume_token: "token" }, "expected_claim"],
     [{ type: "session_hello", nonce: "1" }, "expected_claim"],
     [{ run: undefined }, "invalid_message"],
+    [{ instance: "" }, "invalid_message"],
     [{ posted: -1 }, "invalid_message"],
     [{ device_model: "x".repeat(257) }, "invalid_message"],
   ] as const;
