@@ -183,7 +183,11 @@ def _leaves_it_to_others(handler: logging.Handler) -> bool:
 
 def _has_own_format(handler: logging.Handler) -> bool:
     is_plain = handler.formatter is None or type(handler.formatter) is logging.Formatter
-    return not is_plain or type(handler).format is not logging.Handler.format
+    return not is_plain or _formats_by_itself(handler)
+
+
+def _formats_by_itself(handler: logging.Handler) -> bool:
+    return type(handler).format is not logging.Handler.format
 
 
 def _rewritten(
@@ -192,7 +196,11 @@ def _rewritten(
     """What the handler will write, if that leaves out some of the message or of the exception's text."""
     if not (_has_own_format(handler) or record.exc_text):
         return None
-    written = handler.format(copy.copy(record))
+    # On copies, since formatting writes to the record, and a formatter may count or time what it has seen.
+    formatter = (
+        handler if _formats_by_itself(handler) else copy.copy(handler.formatter or logging.Formatter())
+    )
+    written = formatter.format(copy.copy(record))
     errors = [each for each in (error, getattr(error, "__cause__", None)) if each is not None]
     return None if all(text in written for text in (message, *map(text_of, errors))) else written
 

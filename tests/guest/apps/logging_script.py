@@ -15,6 +15,14 @@ class Costly:
         return "costly"
 
 
+class Numbering(logging.Formatter):
+    count = 0
+
+    def format(self, record):
+        self.count += 1
+        return f"{self.count}. {super().format(record)}"
+
+
 def mask(record):
     record.msg, record.args = re.sub(r"\d{16}", "****", record.getMessage()), ()
     return True
@@ -28,3 +36,5 @@ logging.basicConfig(level=logging.DEBUG, stream=sys.stdout, format="configured: 
 logging.root.handlers[0].addFilter(mask)
 logging.root.handlers[0].addFilter(lambda record: print(sorted(vars(record))) is None)
 logging.info("card %s", "4242" * 4)
+logging.root.handlers[0].setFormatter(Numbering())
+logging.info("numbered")
