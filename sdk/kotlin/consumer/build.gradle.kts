@@ -86,7 +86,7 @@ variant(debug, "--assert-present") { elements, state ->
     check(state == "Idle") { "The debug build is $state" }
     check(elements.getValue("appduct.android.Starter").android("authorities") == "com.example.shop.appduct")
     check(elements.getValue("appduct.android.AdbReceiver").android("permission") == "android.permission.DUMP")
-    check(elements.keys.containsAll(listOf("android.permission.INTERNET", "android.permission.ACCESS_LOCAL_NETWORK")))
+    check(elements.keys.filter { "$it".startsWith("android.permission.") } == listOf("android.permission.INTERNET"))
     for (name in elements.keys.filter { "$it".startsWith("appduct.") }) {
         val aar = zipTree(debug.single { it.extension == "aar" })
         check(

@@ -34,6 +34,38 @@ class OkHttpTransportTest {
     }
 
     @Test
+    fun `a close that is never answered is given up, once all has been written`() {
+        val (opened, unanswered) = List(2) { CompletableFuture<Unit>() }
+        val listener = object : SocketListener {
+            override fun onOpen() {
+                opened.complete(Unit)
+            }
+
+            override fun onText(text: String) {}
+
+            override fun onDrained() {}
+
+            override fun onCloseUnanswered() {
+                unanswered.complete(Unit)
+            }
+
+            override fun onEnd(end: SocketEnd) {}
+        }
+        ServerSocket(0, 1, loopback).use { server ->
+            val socket = OkHttpTransport.dial(DaemonEndpoint(loopback, server.localPort, emptySet()), 60_000, listener)
+            server.accept().use { peer ->
+                peer.getOutputStream().write(peer.readUpgrade().toByteArray(Charsets.ISO_8859_1))
+                opened.get(30, TimeUnit.SECONDS)
+                socket.send("last")
+                socket.close(CloseCode.NORMAL, "")
+                unanswered.get(30, TimeUnit.SECONDS)
+                // Two masked frames, of 4 bytes and of 2.
+                assertEquals(18, peer.getInputStream().available())
+            }
+        }
+    }
+
+    @Test
     fun `a redirect is not followed`() {
         val end = endAfter { _, port -> "HTTP/1.1 302 Found\r\nLocation: http://127.0.0.1:$port/other\r\nContent-Length: 0\r\n\r\n" }
         assertContains(end.reason, "302")

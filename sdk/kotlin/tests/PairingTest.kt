@@ -48,7 +48,7 @@ class PairingTest {
     @Test
     fun `the local network is asked for when it is needed, and a denial is named once, at a relaunch too`() {
         fun Rig.assertNamesTheDenial() {
-            isLocalNetworkDenied = true
+            localNetworkObstacle = "ACCESS_LOCAL_NETWORK is not granted"
             loop.advance(30_000)
             assertEquals(1 to listOf(Kind.LOCAL_NETWORK_DENIED), localNetworkRequests to errorKinds)
             assertContains(listener.errors.single().describe(), "ACCESS_LOCAL_NETWORK")
@@ -57,7 +57,7 @@ class PairingTest {
             assertIs<SessionState.Active>(state)
         }
         with(launch()) {
-            isLocalNetworkDenied = true
+            localNetworkObstacle = "ACCESS_LOCAL_NETWORK is not granted"
             connect(linkTo("s1"))
             refuse()
             assertEquals(listOf(Kind.CONNECTION_FAILED) to 0, errorKinds to localNetworkRequests)

@@ -9,6 +9,7 @@ import java.io.IOException
 import java.net.InetAddress
 import java.net.InetSocketAddress
 import java.util.concurrent.CountDownLatch
+import java.util.concurrent.TimeUnit
 import java.util.zip.GZIPOutputStream
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
@@ -92,6 +93,43 @@ class RequestLogTest {
         }
         assertEquals("first\nsecond\n", response.body!!.string())
         assertLogged("error", "503", "body" to "first\n")
+    }
+
+    @Test
+    fun `a failure whose body has not begun reaches the app at once, as it does without the SDK`() {
+        for (sdk in listOf(Appduct(AppductOptions(debug = false)), rig.sdk)) {
+            val hasResponse = CountDownLatch(1)
+            val call = call(sdk) {
+                sendResponseHeaders(503, 0)
+                responseBody.flush()
+                responseBody.write("held back: ${!hasResponse.await(5, TimeUnit.SECONDS)}".toByteArray())
+            }
+            val response = call.execute()
+            hasResponse.countDown()
+            assertEquals("held back: false", response.body!!.string())
+            server.removeContext("/")
+        }
+        assertLogged("error", "503", "body" to "held back: false")
+    }
+
+    @Test
+    fun `a failure that the app closes unread still has the start of its response`() {
+        call { send(500, "No") }.execute().close()
+        assertLogged("error", "500", "body" to "No")
+    }
+
+    @Test
+    fun `a failure that the app leaves open is logged once, without its body`() {
+        val response = call { send(500, "No") }.execute()
+        rig.loop.advance(500)
+        assertEquals("No", response.body!!.string())
+        assertLogged("error", "500", "body" to absent)
+    }
+
+    @Test
+    fun `a failure that a handler leaves open is logged before its answer`() {
+        val frames = rig.call { call { send(500, "No") }.execute().code }
+        assertEquals(listOf("log_batch", "tool_result"), frames.map { it["type"] })
     }
 
     @Test

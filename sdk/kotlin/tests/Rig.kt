@@ -32,7 +32,7 @@ internal class Rig(
     }
     private val random = (scenarioFile["random"] as Number).toDouble()
     var localNetworkRequests = 0
-    var isLocalNetworkDenied = false
+    var localNetworkObstacle: String? = null
     private val platform = Platform(
         loop,
         transport,
@@ -42,7 +42,7 @@ internal class Rig(
         atExit = { Closeable {} },
         onUncaught = { Closeable {} },
         requestLocalNetwork = { localNetworkRequests++ },
-        isLocalNetworkDenied = { isLocalNetworkDenied },
+        localNetworkObstacle = { localNetworkObstacle },
     )
 
     val sdk = LiveAppduct(AppductOptions(debug, device, pins, listener, storage), platform)

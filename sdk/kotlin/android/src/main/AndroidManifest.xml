@@ -3,8 +3,8 @@
 <manifest xmlns:android="http://schemas.android.com/apk/res/android" package="appduct.android">
     <uses-sdk android:minSdkVersion="24" />
 
+    <!-- Not ACCESS_LOCAL_NETWORK: an app that targets Android 16 or lower loses its own access once that is declared. -->
     <uses-permission android:name="android.permission.INTERNET" />
-    <uses-permission android:name="android.permission.ACCESS_LOCAL_NETWORK" />
 
     <application>
         <provider

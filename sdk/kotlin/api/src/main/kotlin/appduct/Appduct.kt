@@ -125,6 +125,10 @@ public fun Appduct(options: AppductOptions): Appduct {
     return orInert { obtainOnAndroid?.invoke(null, options) ?: newLive?.newInstance(options) }
 }
 
+/** `APPDUCT=off` in the environment makes any build inert. Other values mean nothing. */
+@BridgeApi
+public val isSwitchedOff: Boolean get() = System.getenv("APPDUCT") == "off"
+
 // Found by name, so that a build without these libraries holds none of their code, shrunk or not.
 private val obtainOnAndroid by lazy { optionalClass("appduct.android.Instance")?.getMethod("obtain", AppductOptions::class.java) }
 private val newLive by lazy { optionalClass("appduct.live.LiveAppduct")?.getConstructor(AppductOptions::class.java) }
@@ -136,7 +140,7 @@ private fun optionalClass(name: String): Class<*>? = try {
 }
 
 private fun orInert(reflect: () -> Any?): Appduct = try {
-    reflect() as Appduct? ?: InertAppduct
+    if (isSwitchedOff) InertAppduct else reflect() as Appduct? ?: InertAppduct
 } catch (thrown: InvocationTargetException) {
     throw thrown.targetException
 }

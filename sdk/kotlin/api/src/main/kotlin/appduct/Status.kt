@@ -51,7 +51,7 @@ public class AppductException(public val kind: Kind, message: String, cause: Thr
         /** The pairing could not be stored or forgotten. The session goes on. */
         STORAGE_FAILED,
 
-        /** The daemon could not be reached, and the app lacks Android's permission for the local network. The SDK keeps trying. */
+        /** The daemon could not be reached, and the app has not declared or got `ACCESS_LOCAL_NETWORK`. The SDK keeps trying. */
         LOCAL_NETWORK_DENIED,
     }
 }

@@ -11,12 +11,13 @@ import android.content.Context
 import android.content.Intent
 import android.net.Uri
 import android.os.Bundle
+import appduct.isSwitchedOff
 import appduct.live.contained
 
 /** Android makes a provider before it calls the app's `onCreate`. This one provides nothing. */
 internal class Starter : ContentProvider() {
     override fun onCreate(): Boolean {
-        contained { Instance.start(context.applicationContext as Application) }
+        if (!isSwitchedOff) contained { Instance.start(context.applicationContext as Application) }
         return true
     }
 

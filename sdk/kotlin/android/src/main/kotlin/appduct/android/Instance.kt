@@ -67,7 +67,7 @@ internal object Instance {
         isPhone = true,
         prompt = { address, answer -> checkNotNull(app) { "this is not the app's main process" }.question.ask(address, answer) },
         requestLocalNetwork = { app?.localNetwork?.request() },
-        isLocalNetworkDenied = { app?.localNetwork?.isDenied == true },
+        localNetworkObstacle = { app?.localNetwork?.obstacle },
     )
 }
 

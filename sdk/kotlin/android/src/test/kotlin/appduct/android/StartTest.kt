@@ -1,9 +1,11 @@
 package appduct.android
 
+import android.content.pm.PackageManager.GET_PERMISSIONS
 import android.os.Build
 import appduct.Appduct
 import appduct.AppductOptions
 import appduct.SessionState
+import kotlin.test.assertContains
 import kotlin.test.assertEquals
 import kotlin.test.assertFalse
 import kotlin.test.assertNotSame
@@ -72,34 +74,43 @@ class StartTest : Phone() {
         assertEquals(1, logcat.size)
     }
 
-    @Test
-    fun `the local network is asked for only on Android 17, when it is needed and not yet granted`() {
-        startProcess()
-        showActivity()
-        val network = Instance.app!!.localNetwork
-        network.request()
-        assertEquals(false to null, network.isDenied to nextActivity)
-
-        claimToBe(37)
-        network.request()
-        assertEquals(true to PermissionActivity::class.java.name, network.isDenied to nextActivity)
-
-        shadowOf(application).grantPermissions(PERMISSION)
-        network.request()
-        assertEquals(false to null, network.isDenied to nextActivity)
+    /** Dials over Wi-Fi on that Android. @return the obstacle that is named, and the activity that is started. */
+    private fun requestLocalNetwork(sdk: Int): Pair<String?, String?> {
+        claimToBe(sdk)
+        return Instance.app!!.localNetwork.apply { request() }.obstacle to nextActivity
     }
 
     @Test
-    fun `an app that would have had the local network unasked is asked once, at launch`() {
-        for ((targetSdk, expected) in listOf(37 to null, 36 to PermissionActivity::class.java.name)) {
-            claimToBe(24)
-            startProcess(targetSdk = targetSdk)
-            val activity = Robolectric.buildActivity(MainActivity::class.java).create().start()
-            claimToBe(37)
-            activity.resume().pause().resume()
-            assertEquals(expected to null, nextActivity to nextActivity)
-            endProcess()
-        }
+    fun `an app that declares the local network is asked for it only on Android 17, when it is needed and not yet granted`() {
+        application.packageManager.getPackageInfo(application.packageName, GET_PERMISSIONS).requestedPermissions = arrayOf(PERMISSION)
+        startProcess()
+        showActivity()
+        assertEquals(null to null, requestLocalNetwork(sdk = 24))
+
+        val (obstacle, activity) = requestLocalNetwork(sdk = 37)
+        assertContains(obstacle!!, "Allow Nearby devices")
+        assertEquals(PermissionActivity::class.java.name, activity)
+
+        shadowOf(application).grantPermissions(PERMISSION)
+        assertEquals(null to null, requestLocalNetwork(sdk = 37))
+    }
+
+    @Test
+    fun `an app that targets Android 16 keeps the local network, and shows no prompt`() {
+        startProcess(targetSdk = 36)
+        val activity = Robolectric.buildActivity(MainActivity::class.java).create().start()
+        claimToBe(37)
+        activity.resume()
+        assertEquals(null to null, requestLocalNetwork(sdk = 37))
+    }
+
+    @Test
+    fun `an app that targets Android 17 and does not declare the local network is told to, with no prompt`() {
+        startProcess()
+        showActivity()
+        val (obstacle, activity) = requestLocalNetwork(sdk = 37)
+        assertContains(obstacle!!, "does not declare $PERMISSION")
+        assertNull(activity)
     }
 
     @Test

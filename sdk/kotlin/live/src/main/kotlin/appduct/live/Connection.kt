@@ -41,7 +41,7 @@ internal class Connection(private val platform: Platform, @Volatile var frames: 
         isOver = true
     }
 
-    /** Calls [task] once the socket has really ended, which is after the daemon has answered a [close]. */
+    /** Calls [task] once the socket has ended, or has nothing more to write after a [close]. */
     fun whenEnded(task: () -> Unit) {
         ended.invokeOnCompletion { task() }
     }
@@ -55,6 +55,10 @@ internal class Connection(private val platform: Platform, @Volatile var frames: 
     }
 
     override fun onDrained() = unlessOver(owner::writeWaiting)
+
+    override fun onCloseUnanswered() {
+        ended.complete()
+    }
 
     override fun onEnd(end: SocketEnd) {
         ended.complete()

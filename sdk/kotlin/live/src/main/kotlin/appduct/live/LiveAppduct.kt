@@ -20,7 +20,7 @@ import kotlinx.coroutines.flow.asStateFlow
 import okhttp3.Interceptor
 import okhttp3.Response
 
-/** How long an exiting process waits for the daemon to take its last events and logs. */
+/** The longest that an exiting process waits to hand over its last events and logs. */
 private const val EXIT_WAIT_MS = 2_000L
 
 /** Checks and encodes what the app hands over on the app's own thread, and leaves the rest to the loop. */
@@ -34,7 +34,11 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
     private val intake = EventIntake(platform.loop, host, ::onPosted)
     private var hasReportedLateEvents = false
     private val socketEnded = CountDownLatch(1)
+
+    @Volatile private var hasCrashed = false
     private val exitHook: Closeable = platform.atExit {
+        // A program that fails as it starts has yet to connect.
+        if (hasCrashed && state.value !is SessionState.Active) awaitLogs()
         close()
         socketEnded.await(EXIT_WAIT_MS, TimeUnit.MILLISECONDS)
     }
@@ -105,10 +109,15 @@ internal class LiveAppduct(options: AppductOptions, private val platform: Platfo
         return { onLoop { registry.remove(entry) } }
     }
 
-    /** The next handler may end the process at once, as Android's does, so this waits for the daemon. */
     private fun reportUncaught(thread: Thread, thrown: Throwable) {
         host.logs.add(uncaughtLog(thread, thrown))
         host.logs.flush()
+        hasCrashed = true
+        // Android's own handler kills the process. A JVM goes on, or runs the exit hook.
+        if (platform.isPhone) awaitLogs()
+    }
+
+    private fun awaitLogs() {
         val delivered = CountDownLatch(1)
         platform.loop.post { sessions.current?.deliverLogs(delivered::countDown) ?: delivered.countDown() }
         try {

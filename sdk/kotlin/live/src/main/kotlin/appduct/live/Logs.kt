@@ -12,6 +12,9 @@ private const val MAX_BODY_LENGTH = 512
 /** How long repeats are counted before they are sent. */
 private const val REPEAT_WAIT_MS = 1_000L
 
+/** How long a failed request's entry waits for the app to read the response. */
+private const val IMPROVEMENT_WAIT_MS = 500L
+
 /** It has no [status] if the network failed, and a [body] only if the request did. */
 internal class LoggedRequest(method: String, url: String, status: Int?, ms: Number, bytes: Long? = null, body: String? = null) {
     val fields = presentFields(
@@ -45,23 +48,43 @@ internal class LogIntake(private val loop: Loop, private val run: Run, onAdded: 
     private var latestAfter = 0L
     private var repeats = 0L
     private var repeatTimer: Closeable? = null
+    private val unfinished = LinkedHashSet<Log>()
 
     /** A binding may hand a log over late, when [eventsSince] more events have been posted. */
     @Synchronized
     fun add(log: Log, count: Long = 1, eventsSince: Long = 0) {
         val after = run.events.position - eventsSince
         val isRepeat = log.json.text == latest?.text && after == latestAfter
-        if (!isRepeat) flush()
+        if (!isRepeat) numberRepeats()
         latest = log.json
         latestMs = loop.nowMs()
         latestAfter = after
         repeats += count
-        if (isRepeat) repeatTimer = repeatTimer ?: loop.after(REPEAT_WAIT_MS, ::flush) else flush()
+        if (isRepeat) repeatTimer = repeatTimer ?: loop.after(REPEAT_WAIT_MS, ::numberRepeats) else numberRepeats()
     }
 
-    /** Numbers the repeats so far. */
+    /** Adds [draft] shortly, or at the next [flush], unless the result is given a fuller entry first. */
+    @Synchronized
+    fun addUnlessImproved(draft: Log): (Log) -> Unit {
+        unfinished += draft
+        loop.after(IMPROVEMENT_WAIT_MS) { finish(draft, draft) }
+        return { finish(draft, it) }
+    }
+
+    @Synchronized
+    private fun finish(draft: Log, entry: Log) {
+        if (unfinished.remove(draft)) add(entry)
+    }
+
+    /** Numbers all that is waiting. */
     @Synchronized
     fun flush() {
+        unfinished.toList().forEach { finish(it, it) }
+        numberRepeats()
+    }
+
+    @Synchronized
+    private fun numberRepeats() {
         val repeated = latest?.takeIf { repeats > 0 } ?: return
         run.logs.add(repeated + encodeJson(presentFields("ts" to latestMs, "count" to repeats.takeIf { it > 1 })), latestAfter)
         repeats = 0

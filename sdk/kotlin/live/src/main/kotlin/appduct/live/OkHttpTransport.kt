@@ -32,6 +32,9 @@ private const val QUEUE_BYTES = 128L shl 10
 /** OkHttp does not say when its queue has drained. */
 private const val DRAIN_POLL_MS = 5L
 
+/** A daemon that is running answers a close well within this. One that is frozen reads it when it wakes. */
+private const val CLOSE_ANSWER_MS = 200L
+
 private class OkHttpSocket(private val listener: SocketListener) : WebSocketListener(), Socket {
     private val writer = CoroutineScope(Dispatchers.IO)
     private val writes = Channel<() -> Unit>(Channel.UNLIMITED)
@@ -67,6 +70,9 @@ private class OkHttpSocket(private val listener: SocketListener) : WebSocketList
                 while (socket.queueSize() > QUEUE_BYTES) delay(DRAIN_POLL_MS)
                 write()
             }
+            while (socket.queueSize() > 0) delay(DRAIN_POLL_MS)
+            delay(CLOSE_ANSWER_MS)
+            listener.onCloseUnanswered()
         }
     }
 

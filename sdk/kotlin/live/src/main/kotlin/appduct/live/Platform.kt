@@ -20,7 +20,8 @@ internal class Platform(
     /** For a URL that the app hands over with no prompt of its own. */
     val prompt: LinkPrompt? = null,
     val requestLocalNetwork: () -> Unit = {},
-    val isLocalNetworkDenied: () -> Boolean = { false },
+    /** Why the system keeps the app off the local network, if it does. */
+    val localNetworkObstacle: () -> String? = { null },
 )
 
 /** The clock, and the one thread that touches the SDK's state. Its members may be called from any thread. */
@@ -73,6 +74,9 @@ internal interface SocketListener {
 
     /** The socket is no longer congested. */
     fun onDrained()
+
+    /** After a close, the system has everything that was sent, and the peer has had time to answer. It may never. */
+    fun onCloseUnanswered() {}
 
     fun onEnd(end: SocketEnd)
 }

@@ -101,7 +101,7 @@ internal class Session(
 
     /** Calls [onDone] once the daemon has every log so far, or the present attempt to reach it has failed. */
     fun deliverLogs(onDone: () -> Unit) {
-        if (inBackground && connection?.isOver != false) return onDone()
+        if (connection?.isOver != false) return onDone()
         awaitingReceipt += onDone
         active?.let(::requestReceipt)
     }
@@ -134,6 +134,7 @@ internal class Session(
 
     override fun onEnd(end: SocketEnd) {
         val mismatch = generateSequence(end.cause) { it.cause }.firstOrNull { it is PinMismatchException }
+        val obstacle = if (endpoint.isLoopback) null else platform.localNetworkObstacle()
         when {
             isFinal(end) -> onFinalClose(end)
             end.code == CloseCode.RESTART && end.reason == "run_ended" && run.isContinued -> {
@@ -147,9 +148,8 @@ internal class Session(
                 fail("pin_mismatch")
             }
             // Android gives no error of its own: the connection only times out.
-            !endpoint.isLoopback && platform.isLocalNetworkDenied() -> {
-                val advice = "Allow Nearby devices in the app's settings, or pair it through adb"
-                reportOnce(Kind.LOCAL_NETWORK_DENIED, "Cannot reach $url: ACCESS_LOCAL_NETWORK is not granted. $advice", end.cause)
+            obstacle != null -> {
+                reportOnce(Kind.LOCAL_NETWORK_DENIED, "Cannot reach $url: $obstacle", end.cause)
                 retry()
             }
             else -> {

@@ -38,8 +38,11 @@ internal fun addUncaughtHandler(report: (Thread, Throwable) -> Unit): Closeable 
     val earlier = Thread.getDefaultUncaughtExceptionHandler()
     val isOpen = AtomicBoolean(true)
     val handler = Thread.UncaughtExceptionHandler { thread, thrown ->
-        if (isOpen.get()) contained { report(thread, thrown) }
+        // Thread.stop throws this, and the runtime takes it for no failure.
+        val isStop = thrown.javaClass.name == "java.lang.ThreadDeath"
+        if (isOpen.get() && !isStop) contained { report(thread, thrown) }
         if (earlier != null) return@UncaughtExceptionHandler earlier.uncaughtException(thread, thrown)
+        if (isStop) return@UncaughtExceptionHandler
         // What the runtime prints when there is no handler.
         System.err.print("Exception in thread \"${thread.name}\" ")
         thrown.printStackTrace()
