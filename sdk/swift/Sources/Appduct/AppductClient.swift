@@ -9,8 +9,9 @@ public final class AppductClient: Sendable {
     public typealias Ask = @Sendable (_ address: String) async -> Bool
 
     #if APPDUCT_LIVE
-    /// False in a release build that has not opted in. Such a client never connects.
-    public static let isLive = true
+    /// False in a release build that has not opted in, or with `APPDUCT=off` in the environment. Such a client never
+    /// connects.
+    public static let isLive = ProcessInfo.processInfo.environment["APPDUCT"] != "off"
     #else
     public static let isLive = false
     #endif
@@ -55,6 +56,10 @@ public final class AppductClient: Sendable {
         ask: Ask? = AppductClient.defaultAsk, transport: any Transport
     ) {
         #if APPDUCT_LIVE
+        guard Self.isLive else {
+            self.init(submit: { _ in })
+            return
+        }
         let setup = Session.Setup(
             trust: Trust(appPins: pins), device: device, transport: transport,
             store: storage.map(PairingStore.init(in:)), ask: ask)
