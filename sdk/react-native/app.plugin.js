@@ -9,7 +9,7 @@ const {
 
 /**
  * @typedef {object} Options
- * @property {string} [scheme] The scheme of links. Default: the app's own, or else one made from its slug.
+ * @property {string} [scheme] A scheme for links, if the app has none to use.
  * @property {string[]} [pins] The daemon keys to trust, from `appduct daemon status`.
  * @property {boolean} [liveInRelease] Keeps the SDK in release builds, for QA. It needs `pins`.
  */
@@ -27,11 +27,12 @@ const NARROW_KEYS = ["NSAllowsLocalNetworking", "NSAllowsArbitraryLoadsForMedia"
 module.exports = function withAppduct(config, options = {}) {
   const { scheme, pins, liveInRelease } = checked(options);
   const schemes = [config.scheme ?? []].flat();
-  const wanted = scheme ?? schemes[0] ?? `appduct-${config.slug.toLowerCase().replace(/[^a-z0-9]+/g, "-")}`;
   // Expo writes these into both projects.
-  if (!schemes.includes(wanted)) config.scheme = [...schemes, wanted];
+  if (scheme && !schemes.includes(scheme)) config.scheme = [...schemes, scheme];
   // Read by appduct/metro, which then keeps the live JavaScript too.
   if (liveInRelease) config.extra = { ...config.extra, appductLiveInRelease: true };
+  // A prebuild serves the store's build too, so an app that only connects through Metro gets no keys for links.
+  if (scheme || pins.length > 0) config = withLocalNetwork(config);
   return withIos(withAndroid(config, pins, liveInRelease), pins, liveInRelease);
 };
 
@@ -51,6 +52,19 @@ function checked({ scheme, pins = [], liveInRelease = false, ...unknown }) {
   if (typeof liveInRelease !== "boolean") refuse("liveInRelease must be true or false");
   if (liveInRelease && pins.length === 0) refuse("liveInRelease needs pins, which `appduct daemon status` shows");
   return { scheme, pins, liveInRelease };
+}
+
+/** @param {Config} config */
+function withLocalNetwork(config) {
+  return withInfoPlist(config, (mod) => {
+    const plist = mod.modResults;
+    plist.NSLocalNetworkUsageDescription ??= "Connects to development tools on your computer.";
+    const security = Object(plist.NSAppTransportSecurity);
+    // An app that may load anything already reaches the daemon, and the added key would take the rest away.
+    const allowsAnything = security.NSAllowsArbitraryLoads && !NARROW_KEYS.some((key) => key in security);
+    if (!allowsAnything) plist.NSAppTransportSecurity = { ...security, NSAllowsLocalNetworking: true };
+    return mod;
+  });
 }
 
 // Each of these also removes what an earlier prebuild wrote, so that a QA build's opt-in cannot reach a store build.
@@ -74,13 +88,8 @@ function withAndroid(config, pins, liveInRelease) {
 /** @type {(config: Config, pins: string[], liveInRelease: boolean) => Config} */
 function withIos(config, pins, liveInRelease) {
   config = withInfoPlist(config, (mod) => {
-    const plist = mod.modResults;
-    plist.AppductPins = pins;
-    plist.NSLocalNetworkUsageDescription ??= "Connects to development tools on your computer.";
-    const security = Object(plist.NSAppTransportSecurity);
-    // An app that may load anything already reaches the daemon, and the added key would take the rest away.
-    const allowsAnything = security.NSAllowsArbitraryLoads && !NARROW_KEYS.some((key) => key in security);
-    if (!allowsAnything) plist.NSAppTransportSecurity = { ...security, NSAllowsLocalNetworking: true };
+    delete mod.modResults.AppductPins;
+    if (pins.length > 0) mod.modResults.AppductPins = pins;
     return mod;
   });
   return withPodfile(config, (mod) => {

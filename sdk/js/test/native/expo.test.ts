@@ -58,10 +58,17 @@ describe("an Expo project with the packed module", () => {
     // A checkout on Windows may have changed the line ends.
     writeFileSync(join(project.dir, "ios/Podfile"), podfile.replaceAll("\n", "\r\n"));
     const infoPlist = { NSAppTransportSecurity: { NSAllowsArbitraryLoads: true } };
-    configure(undefined, { ios: { bundleIdentifier: "com.example.shop", infoPlist } });
+    configure({ scheme: "shop-dev" }, { ios: { bundleIdentifier: "com.example.shop", infoPlist } });
     const store = await prebuild("--no-clean");
     expect(store.join()).not.toMatch(/liveInRelease|LIVE_IN_RELEASE|sha256|NSAllowsLocalNetworking/);
-    expect(store[0]).toContain('<data android:scheme="appduct-shop"/>');
+    expect(manifest).not.toContain("ACCESS_LOCAL_NETWORK");
+  });
+
+  test("with no options, prebuild writes what it does without the plugin", async () => {
+    configure(undefined, { plugins: [] });
+    const without = await prebuild("--clean");
+    configure();
+    expect(await prebuild("--clean")).toEqual(without);
   });
 
   test("autolinking finds the module, and the app's codegen gives it to iOS with every method", async () => {
