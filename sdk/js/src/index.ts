@@ -38,7 +38,10 @@ export const log: Appduct["log"] = api.log;
 export const observe: Appduct["observe"] = api.observe;
 /** Offers the tool `store_<name>`, which reads a Zustand or Redux store, and logs which of its keys change. */
 export const exposeStore: Appduct["exposeStore"] = api.exposeStore;
-/** In Node it needs no link. Resolves to whether the session became active. Never rejects: the cause goes to the error listener. */
+/**
+ * Resolves to whether the session became active. Never rejects: the cause goes to the error listener. In Node it needs
+ * no link: it then waits about 2 s at most, and goes on trying in the background.
+ */
 export const connect: Appduct["connect"] = api.connect;
 export const disconnect: Appduct["disconnect"] = api.disconnect;
 export const configure: Appduct["configure"] = api.configure;

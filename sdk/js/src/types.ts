@@ -124,6 +124,11 @@ export interface ConnectOptions {
   alias?: string | undefined;
   /** The daemon's state directory: `APPDUCT_STATE_DIR`, or else `~/.appduct`, when left out. */
   stateDir?: string | undefined;
+  /**
+   * Whether the program is in development: true connects, and false does not. When left out, it connects if `NODE_ENV`
+   * is `development`, or if someone uses appduct on this machine.
+   */
+  dev?: boolean | undefined;
 }
 
 /** `warn` and `error` are problems, which a call's answer tells of. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { LogEntry } from "../src/core/logs";
-import { format } from "../src/observe/format";
+import { draft, format } from "../src/observe/format";
+import { mayBeProxyInPage } from "../src/observe/peek";
 import { describeFrames, parseFrames } from "../src/observe/stacks";
 import { FakeApp, settle } from "./conformance/fake-app";
 
@@ -182,6 +183,15 @@ describe("exposeStore", () => {
     expect(sent()).toEqual(["tool_registry_delta", "Changed cart.items, gone, added", "tool_registry_delta"]);
   });
 
+  test("logging a change runs no getter of the state", () => {
+    let reads = 0;
+    const stateOf = (count: number) =>
+      Object.defineProperty({ count }, "total", { enumerable: true, get: () => reads++ });
+    const { sent, set } = exposed(stateOf(1));
+    set(stateOf(2));
+    expect([sent(), reads]).toEqual([["Changed count"], 0]);
+  });
+
   test("a bad name or store throws", () => {
     const { app, store } = exposed({});
     expect(() => app.api.exposeStore("my store", store)).toThrow("name must be");
@@ -219,6 +229,40 @@ describe("what is logged", () => {
     };
     expect(format(["%s", value])).toContain('"total": [Getter]');
     expect(ran).toEqual([]);
+  });
+
+  test("runs no getter of an error, a function or a class", () => {
+    const ran: string[] = [];
+    const spied = <T extends object>(object: T, ...keys: PropertyKey[]) =>
+      keys.reduce((each, key) => Object.defineProperty(each, key, { get: () => ran.push(String(key)) }), object);
+    class Cart {}
+    spied(Cart.prototype, Symbol.toStringTag);
+    const values = [spied(new TypeError(), "stack", "cause", "message"), spied(() => 0, "name"), new Cart()];
+    expect([format(values), ran]).toEqual(["TypeError: [Getter], caused by [Getter] [Function anonymous] [Cart]", []]);
+    expect(format([new DOMException("late", "TimeoutError")])).toBe("TimeoutError: late");
+  });
+
+  test.each([1, 2, 3, 4, 5])("a page reads proxies later and all else at once, for seed %i", (seed) => {
+    const below = (limit: number) => (seed = (seed * 48271) % 2147483647) % limit;
+    let traps = 0;
+    const handler = new Proxy({}, { get: () => void traps++ });
+    const outsideProxies: Record<string, unknown>[] = [];
+    function grow(levels: number, isInProxy: boolean): [bare: unknown, wrapped: unknown] {
+      if (levels === 0) return Array(2).fill(["[Unread]", 7, null][below(3)]) as [unknown, unknown];
+      const isProxy = below(3) === 0;
+      const parts = Array.from({ length: 1 + below(3) }, () => grow(levels - 1, isInProxy || isProxy));
+      const [bare, wrapped] = [0, 1].map((side) => ({ list: parts.map((pair) => pair[side]) }));
+      if (!isInProxy && !isProxy) outsideProxies.push(wrapped!);
+      return [bare, isProxy ? new Proxy(wrapped!, handler) : wrapped];
+    }
+    const values = Array.from({ length: 12 }, () => grow(3, false));
+    const { complete } = draft(
+      values.map(([, wrapped]) => wrapped),
+      { mayBeOne: mayBeProxyInPage },
+    );
+    expect(traps).toBe(0);
+    for (const object of outsideProxies) object.changed = true;
+    expect(complete!()).toBe(format(values.map(([bare]) => bare)));
   });
 
   test("is bounded, however wide it is", () => {

@@ -37,13 +37,13 @@ export function createApi(
   pairing: Pairing,
   connectLocally?: (options?: ConnectOptions) => Promise<boolean>,
 ): CoreApi {
-  const { development } = client.host;
+  const warns = () => client.host.development && !client.isUnwanted;
   const stores = new Map<string, Disposer>();
 
   function register<Definition>(registry: Registry<Definition>, descriptor: Descriptor, definition: Definition) {
     const dispose = () => registry.remove(descriptor.name, dispose);
     registry.put({ owner: dispose, descriptor, definition });
-    if (development) descriptor.notes.forEach((note) => client.warn(note));
+    if (warns()) descriptor.notes.forEach((note) => client.warn(note));
     return dispose;
   }
 
@@ -67,7 +67,7 @@ export function createApi(
 
   function postEvent(name: string, payload?: unknown): void {
     client.run.post(name, payload);
-    if (development && isText(name)) warnAboutPost(name, payload, client.events.find(name)?.definition, client.warn);
+    if (warns() && isText(name)) warnAboutPost(name, payload, client.events.find(name)?.definition, client.warn);
   }
 
   function log(level: LogLevel, message: string): void {

@@ -37,6 +37,8 @@ export class Client {
   readonly run: Run;
   options: Options = {};
   state: State = "idle";
+  /** True once `connect()` has found that the program is deployed, where nobody wants warnings. */
+  isUnwanted = false;
 
   private session: Session | undefined;
   private active: { ack: Ack; calls: Calls } | undefined;
@@ -62,6 +64,7 @@ export class Client {
 
   /** Takes the place of any current session. Resolves to whether the new one became active. */
   begin(source: Source, state: State = "connecting", whenEnded?: WhenEnded): Promise<boolean> {
+    this.isUnwanted = false;
     const oldCalls = this.dropSession();
     if (this.run.continued) this.run.renew();
     const session: Session = new Session(this.host, source, this.run, {

@@ -60,13 +60,15 @@ export class Logs {
     this.outbox = new Outbox(clock, KEPT);
   }
 
-  /** `finish` may change the entry until its promise settles. It is not called for a repeat, which shares the work. */
-  record(entry: LogEntry, finish?: () => Promise<unknown> | undefined): void {
+  /**
+   * `finish` may change the entry until its promise settles. It is not called for a repeat, which shares the work. An
+   * entry that `mayDiffer` once it is finished, as two failures' bodies may, is never taken for a repeat.
+   */
+  record(entry: LogEntry, finish?: () => Promise<unknown> | undefined, { mayDiffer = false } = {}): void {
     entry.message = abridge(entry.message);
     const key = [entry.name, entry.level, entry.message, entry.stack, entry.request?.body].join("\0");
     const ts = this.clock.now();
-    // Two failures with the same line may yet turn out to have different bodies.
-    if (key === this.latest?.key && !(entry.request && finish)) {
+    if (key === this.latest?.key && !mayDiffer) {
       this.latest.repeats++;
       this.latest.ts = ts;
       this.cancelRepeatsTimer ??= this.clock.after(REPEATS_MS, () => this.endRepeats());

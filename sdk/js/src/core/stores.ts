@@ -73,12 +73,18 @@ function read(value: unknown, path: string[], at = 0): unknown {
   throw new RangeError(`${place} has no "${key}". Its keys are ${nameSome(parts.map(([each]) => each)) || "none"}.`);
 }
 
+/** An object's own values. A getter is left out, since running it is the app's business. */
+function valuesIn(object: unknown): Record<string, unknown> {
+  const properties = Object.entries(Object.getOwnPropertyDescriptors(object)).filter(([, each]) => each.enumerable);
+  return Object.fromEntries(properties.map(([key, { value }]) => [key, value as unknown]));
+}
+
 /** Both kinds of store replace what changes, so identity tells. */
 function changedPaths(before: unknown, after: unknown, levels: number, path = ""): string[] {
   if (Object.is(before, after)) return [];
   const isPlain = (value: unknown) => isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
   if (levels === 0 || !isPlain(before) || !isPlain(after)) return [path || "the state"];
-  const [old, next] = [before as Record<string, unknown>, after as Record<string, unknown>];
+  const [old, next] = [valuesIn(before), valuesIn(after)];
   return Object.keys({ ...old, ...next }).flatMap((key) =>
     changedPaths(old[key], next[key], levels - 1, path ? `${path}.${key}` : key),
   );

@@ -4,11 +4,9 @@ import type { Clock } from "../core/host";
 import { LinkSource } from "../core/source";
 import { inOneWrite } from "./node-socket";
 
-/** Those that people and reloaders end a program with. nodemon sends the last. */
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2"] as const;
 const HOUR_MS = 3_600_000;
 
-/** No timer or socket of the SDK keeps the process alive. `followProcess` decides that. */
+/** These timers do not keep the process alive. */
 export const clock: Clock = {
   now: () => Date.now(),
   after(ms, run) {
@@ -19,32 +17,17 @@ export const clock: Clock = {
   },
 };
 
-/** Closes the session cleanly when the process ends, and keeps the process alive while it should. */
-export function followProcess(client: Client): void {
-  let keepAlive: ReturnType<typeof setInterval> | undefined;
+/**
+ * Closes the session cleanly when the process exits. No signal is listened for: Node hears one only between the
+ * program's steps, so a listener would let a busy program outlive Ctrl-C. A program that handles one exits as usual.
+ */
+export function leaveOnExit(client: Client): void {
   let listening = false;
-  const flush = () => client.run.flush();
-  const leave = () => inOneWrite(() => client.leave());
-
-  const signalListeners = SIGNALS.map((signal) => {
-    const listener = (): void => {
-      // Out of the way first: a library that ends the process only if it is the sole listener must still do so.
-      process.off(signal, listener);
-      if (process.listenerCount(signal) === 0) {
-        if (listening) leave();
-        process.kill(process.pid, signal);
-      } else {
-        flush();
-        queueMicrotask(() => void process.off(signal, listener).prependListener(signal, listener));
-      }
-    };
-    return [signal, listener] as const;
-  });
 
   /** The app's own exit listeners may post, so a clean close can only follow them all. */
   function onExit(): void {
-    if (process.listeners("exit").pop() === onExit) leave();
-    else flush();
+    if (process.listeners("exit").pop() === onExit) inOneWrite(() => client.leave());
+    else client.run.flush();
   }
 
   function onNewListener(event: string | symbol, listener: unknown): void {
@@ -52,21 +35,25 @@ export function followProcess(client: Client): void {
     queueMicrotask(() => listening && void process.off("exit", onExit).on("exit", onExit));
   }
 
-  function listen(wanted: boolean): void {
-    if (wanted === listening) return;
-    listening = wanted;
-    // These stay on for good: Node drops a signal that it has caught if its last listener goes before it is delivered.
-    for (const [signal, listener] of signalListeners.splice(0)) process.prependListener(signal, listener);
-    for (const [event, listener] of Object.entries({ beforeExit: flush, exit: onExit, newListener: onNewListener })) {
-      process[wanted ? "on" : "off"](event, listener);
-    }
-  }
-
   client.states.add(() => {
-    listen(client.state === "active");
-    // A program that was given a link is there to be called. One that connects by itself has its own life.
-    clearInterval(keepAlive);
-    const holds = client.source instanceof LinkSource || client.state === "connecting";
-    keepAlive = holds ? setInterval(() => undefined, HOUR_MS) : undefined;
+    if (listening === (client.state === "active")) return;
+    listening = !listening;
+    for (const [event, listener] of Object.entries({ exit: onExit, newListener: onNewListener })) {
+      process[listening ? "on" : "off"](event, listener);
+    }
   });
+}
+
+/**
+ * A program that was given a link is there to be called, so its session keeps it alive. Call the returned function
+ * after each `connect`, which may swap one session for another with no change of state.
+ */
+export function liveWhileLinked(client: Client): () => void {
+  let keepAlive: ReturnType<typeof setInterval> | undefined;
+  function review(): void {
+    clearInterval(keepAlive);
+    keepAlive = client.source instanceof LinkSource ? setInterval(() => undefined, HOUR_MS) : undefined;
+  }
+  client.states.add(review);
+  return review;
 }

@@ -1,6 +1,7 @@
 import { createHash, X509Certificate } from "node:crypto";
 import type { ClientRequestArgs } from "node:http";
 import type { Socket } from "node:net";
+import { setTimeout } from "node:timers";
 import { connect, type TLSSocket } from "node:tls";
 import WebSocket, { type ClientOptions } from "ws";
 import { MAX_FRAME_BYTES } from "../core/frames";
@@ -8,6 +9,12 @@ import type { Endpoint, SocketEvents, Transport } from "../core/host";
 import { wrapSocket } from "./web-socket";
 
 const CLOSE_TIMEOUT_MS = 3000;
+/** How long a daemon may take no bytes, before a program that has finished stops waiting to give it the rest. */
+const STALL_MS = 1000;
+/** An outbox that waits for the socket looks again within this time. */
+const NEXT_WRITE_MS = 20;
+/** Our write, and the standard streams, which Node lists even when they are idle. */
+const NOT_THE_PROGRAMS_WORK = /WriteWrap$|^(Pipe|TTY)Wrap$/;
 
 type PinRefused = SocketEvents["pinRefused"];
 
@@ -56,17 +63,41 @@ export function openWebSocket({ url, pins }: Endpoint, pinRefused: PinRefused, m
   return new WebSocket(url, options);
 }
 
+/** Lets a program that has finished deliver its backlog, for as long as the daemon is taking it. */
+function holdWhileDraining(socket: Socket): void {
+  socket.on("drain", () => setTimeout(() => undefined, NEXT_WRITE_MS));
+  // A write that is under way keeps the process alive, even on a socket that does not.
+  socket.setTimeout(STALL_MS).on("timeout", () => {
+    if (socket.writableLength === 0) return;
+    if (process.getActiveResourcesInfo().every((kind) => NOT_THE_PROGRAMS_WORK.test(kind))) socket.destroy();
+    else socket.setTimeout(STALL_MS);
+  });
+}
+
 export const nodeTransport: Transport = {
   canPin: true,
   open(endpoint, events) {
-    const socket = openWebSocket(endpoint, (pin) => events.pinRefused(pin));
-    socket.on("upgrade", (response) => (latestSocket = response.socket.unref()));
+    const socket = openWebSocket(endpoint, (pin) => events.pinRefused(pin), {
+      finishRequest: (request) => request.on("socket", (dialled) => dialled.unref()).end(),
+    });
     let problem = "";
+    socket.on("upgrade", (response) => {
+      latestSocket = response.socket;
+      socket.once("open", () => holdWhileDraining(response.socket));
+    });
     socket.on("open", () => events.opened());
     socket.on("message", (data: Buffer, isBinary) => isBinary || events.received(data.toString()));
     socket.on("pong", () => events.ponged());
     socket.on("error", (error) => (problem = error.message));
     socket.on("close", (code, reason) => events.closed(code, reason.toString() || problem));
-    return { ...wrapSocket(socket), ping: () => socket.ping() };
+    return {
+      ...wrapSocket(socket),
+      ping: () => socket.ping(),
+      close(code, reason) {
+        socket.close(code, reason);
+        // ws has no option for this, and its wait for the daemon's own close would hold up an exit.
+        (socket as { _closeTimer?: NodeJS.Timeout | null })._closeTimer?.unref();
+      },
+    };
   },
 };

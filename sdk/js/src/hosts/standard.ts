@@ -2,6 +2,12 @@ import type { Host } from "../core/host";
 
 let idsMade = 0;
 
+/** An app may have seeded Math.random, and each number that we took would change those that it gets. */
+function random(): number {
+  const word = globalThis.crypto?.getRandomValues?.(new Uint32Array(1))[0];
+  return word === undefined ? Math.random() : word / 2 ** 32;
+}
+
 function uniqueId(): string {
   // Hermes has no `crypto`. It seeds Math.random from the system at each launch.
   const words = globalThis.crypto?.getRandomValues?.(new Uint32Array(4)) ?? [Math.random(), Math.random(), Date.now()];
@@ -17,7 +23,7 @@ export const standardHost: Pick<Host, "clock" | "random" | "uniqueId" | "warn" |
       return () => clearTimeout(timer);
     },
   },
-  random: () => Math.random(),
+  random,
   uniqueId,
   warn: (message) => console.warn(message),
   createAbortController: () => new AbortController(),

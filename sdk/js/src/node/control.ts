@@ -51,7 +51,7 @@ function requestLine<M extends Method>(id: number, method: M, params: ParamsOf<M
   }
 }
 
-/** One connection to the control socket. Its requests run concurrently, and only they keep the process alive. */
+/** One connection to the control socket. Its requests run concurrently, and only they can keep the process alive. */
 export class Control {
   private readonly pending = new Map<unknown, Pending>();
   private lastId = UNHEARD;
@@ -60,7 +60,7 @@ export class Control {
   private ending: Unreachable["how"] = "lost";
 
   /** A connection that a live daemon has answered on, or undefined when nobody listens there. */
-  static async open(path: string): Promise<Control | undefined> {
+  static async open(path: string, { inBackground = false } = {}): Promise<Control | undefined> {
     const socket = connect({ path });
     try {
       await once(socket, "connect");
@@ -69,7 +69,7 @@ export class Control {
       if (NOBODY_LISTENS.includes(code)) return undefined;
       throw new ControlError("connection_error", `Cannot reach the daemon at ${path}: ${code}.`);
     }
-    const control = new Control(socket);
+    const control = new Control(socket, inBackground);
     try {
       await control.request("daemon.hello", {});
       return control;
@@ -81,7 +81,11 @@ export class Control {
     }
   }
 
-  private constructor(private readonly socket: Socket) {
+  private constructor(
+    private readonly socket: Socket,
+    private readonly inBackground: boolean,
+  ) {
+    socket.unref();
     const watch = setInterval(() => this.watchForSilence(), 1000).unref();
     socket
       .setEncoding("utf8")
@@ -141,7 +145,8 @@ export class Control {
     const { socket } = this;
     const isFirst = socket.writableCorked === 0;
     const isAlone = isFirst && socket.writableLength === 0;
-    socket.ref().write(line, (error) => error && isAlone && this.ending === "lost" && unsent());
+    if (!this.inBackground) socket.ref();
+    socket.write(line, (error) => error && isAlone && this.ending === "lost" && unsent());
     if (!isFirst) return;
     socket.cork();
     nextTick(() => socket.uncork());

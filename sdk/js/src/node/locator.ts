@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
+import type { Socket } from "node:net";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { parseLink, type Link } from "../core/link";
 import type { AppName } from "./contract";
 import { Control, type Method, type ParamsOf, type ResultOf } from "./control";
 import { Unreachable } from "./control-error";
-import { StateDir } from "./state-dir";
+import { requireTurnedOn, StateDir } from "./state-dir";
 
 const COMMAND_TIMEOUT_MS = 120_000;
 const LINK_TTL_SECONDS = 30;
@@ -20,9 +21,16 @@ interface CommandOutcome {
   failure: string;
 }
 
+/** Work that is `inBackground` does not keep the process alive. */
+interface Manner {
+  inBackground?: boolean;
+}
+
 /** Finds the daemon, or starts one. */
 export class Locator {
   readonly state: StateDir;
+  /** Whether `appduct daemon start` is running. */
+  isStarting = false;
   private reached = false;
   private started: Promise<string> | undefined;
 
@@ -37,13 +45,13 @@ export class Locator {
    * Rejects with a ControlError that says what to do. By default it starts no daemon after it has reached one, so that
    * an app which dials for ever does not undo `daemon stop`. A start that failed is not tried again.
    */
-  async connect(start = !this.reached): Promise<Control> {
+  async connect(start = !this.reached, manner: Manner = {}): Promise<Control> {
     const { sockets, mayStart } = this.state.locate();
-    let control = await firstToAnswer(sockets);
+    let control = await firstToAnswer(sockets, manner);
     let complaint = "";
     if (!control && mayStart && start) {
-      complaint = await (this.started ??= this.start());
-      control = await firstToAnswer(sockets);
+      complaint = await (this.started ??= this.start(manner));
+      control = await firstToAnswer(sockets, manner);
     }
     if (!control) throw new Unreachable("absent", complaint || `No daemon is running at ${sockets[0]}.`);
     this.reached = true;
@@ -53,14 +61,15 @@ export class Locator {
 
   /** A link to loopback, good for one connection of that app. */
   async link(app: AppName, alias?: string, transport: "native" | "web" = "native"): Promise<Link> {
+    requireTurnedOn();
     const params = { addressOverride: "127.0.0.1", ttlSeconds: LINK_TTL_SECONDS, transport, alias, app };
     const { deepLinkPayload, pin } = await this.request("link.create", params);
     return parseLink(`?appduct=${deepLinkPayload}${transport === "web" ? "" : `&pin=${encodeURIComponent(pin)}`}`);
   }
 
-  /** One request, on a connection of its own. */
+  /** One request, on a connection of its own. It is made for an app, so it never holds up that app's exit. */
   async request<M extends Method>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
-    const control = await this.connect();
+    const control = await this.connect(undefined, { inBackground: true });
     try {
       return await control.request(method, params);
     } finally {
@@ -69,26 +78,32 @@ export class Locator {
   }
 
   /** Runs the command on this state directory. Throws at once when there is none, as it may be installed later. */
-  run(args: string[], signal?: AbortSignal): Promise<CommandOutcome> {
+  run(args: string[], signal?: AbortSignal, { inBackground }: Manner = {}): Promise<CommandOutcome> {
     const command = findCommand(this.project);
     if (!command) throw new Unreachable("absent", HOW_TO_INSTALL);
-    const options = { timeout: COMMAND_TIMEOUT_MS, signal };
+    // The timer of execFile's own timeout keeps the process alive.
+    const options = inBackground
+      ? { signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS) }
+      : { timeout: COMMAND_TIMEOUT_MS, signal };
     return new Promise((resolve) => {
-      execFile(command, ["--state-dir", this.state.path, ...args], options, (error, stdout, stderr) => {
+      const child = execFile(command, ["--state-dir", this.state.path, ...args], options, (error, stdout, stderr) => {
         const name = [command, ...args.slice(0, 2)].join(" ");
         resolve({ stdout, stderr, failure: error ? `\`${name}\` failed. ${stderr.trim() || error.message}` : "" });
       });
+      if (inBackground) for (const handle of [child, ...(child.stdio as (Socket | null)[])]) handle?.unref();
     });
   }
 
-  private start(): Promise<string> {
-    return this.run(["daemon", "start"]).then(({ failure }) => failure);
+  private start(manner: Manner): Promise<string> {
+    const running = this.run(["daemon", "start"], undefined, manner);
+    this.isStarting = true;
+    return running.then(({ failure }) => failure).finally(() => (this.isStarting = false));
   }
 }
 
-async function firstToAnswer(sockets: string[]): Promise<Control | undefined> {
+async function firstToAnswer(sockets: string[], manner: Manner): Promise<Control | undefined> {
   for (const path of new Set(sockets)) {
-    const control = await Control.open(path);
+    const control = await Control.open(path, manner);
     if (control) return control;
   }
   return undefined;

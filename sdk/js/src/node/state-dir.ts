@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ControlError } from "./control-error";
@@ -6,6 +6,30 @@ import { ControlError } from "./control-error";
 const LONGEST_SOCKET_PATH = process.platform === "linux" ? 107 : 103;
 
 const expandHome = (path: string) => path.replace(/^~(?=\/|$)/, homedir);
+
+/** Any value but `on` and `off` means nothing here. */
+export const isTurnedOff = (): boolean => process.env.APPDUCT === "off";
+
+export function requireTurnedOn(): void {
+  if (isTurnedOff()) throw new ControlError("connection_error", "APPDUCT=off is set, so no app connects.");
+}
+
+/** Whether someone uses appduct on this machine, as nobody does where a program is only deployed. */
+export function isInUse(namedDir?: string): boolean {
+  const { APPDUCT, APPDUCT_SOCKET, APPDUCT_STATE_DIR } = process.env;
+  if (namedDir || APPDUCT_STATE_DIR || APPDUCT_SOCKET || APPDUCT === "on") return true;
+  try {
+    return existsSync(new StateDir().path);
+  } catch {
+    // A container's user may have no home.
+    return false;
+  }
+}
+
+/** Makes the state directory, so that a program which a test starts finds appduct in use. */
+export function putInUse(): void {
+  if (!isTurnedOff() && !isInUse()) mkdirSync(new StateDir().path, { recursive: true, mode: 0o700 });
+}
 
 /** Where the daemon keeps its state, and so where it listens. */
 export class StateDir {

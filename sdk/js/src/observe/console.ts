@@ -1,9 +1,7 @@
 import { frameLines } from "../core/errors";
-import { isError } from "../core/json";
 import type { LogLevel } from "../types";
-import { format } from "./format";
 import { intercept, safely } from "./hooks";
-import { stackOf, type Observer } from "./observer";
+import type { Observer } from "./observer";
 
 const LEVELS: Record<string, LogLevel> = {
   debug: "debug",
@@ -17,31 +15,37 @@ const LEVELS: Record<string, LogLevel> = {
   assert: "error",
 };
 
+/** Node prints a trace through console.error. */
+const NODES_TRACE = /^at console\.trace \(node:/;
+
 function record(observer: Observer, level: LogLevel, args: unknown[], callSite: Error | undefined): void {
-  if (!callSite) return observer.record({ name: "console", level, message: format(args) });
-  const error = args.find(isError);
+  if (!callSite) return observer.recordValues({ name: "console", level }, args);
+  const error = observer.errorAmong(args);
   // The first frame is the hook's own.
   const callers = frameLines(callSite).slice(1);
+  if (NODES_TRACE.test(callers[0] ?? "")) {
+    const heading = String(args[0]).replace(/\n {4}at [^]*/, "");
+    return observer.record({ name: "console", level: "debug", message: heading }, callers);
+  }
   if (observer.isEcho(error) || observer.recognizers.some((recognize) => recognize(args, callers))) return;
-  const own = stackOf(error);
-  observer.record({ name: "console", level, message: format(args) }, own.length > 0 ? own : callers);
+  const own = observer.stackOf(error);
+  observer.recordValues({ name: "console", level }, args, own.length > 0 ? own : callers);
 }
 
-export function watchConsole(observer: Observer): void {
-  // One method may be built on another, as Node's assert is on warn.
-  let isInside = false;
+export function watchConsole(observer: Observer, { except = "" } = {}): void {
   for (const [method, level] of Object.entries(LEVELS)) {
+    if (method === except) continue;
     const hasStack = level === "warn" || level === "error" || method === "trace";
     intercept(console, method, (original, self, args) => {
-      if (isInside || (method === "assert" && args[0])) return Reflect.apply(original, self, args);
-      isInside = true;
+      if (observer.isInsideConsole || (method === "assert" && args[0])) return Reflect.apply(original, self, args);
+      observer.isInsideConsole = true;
       try {
         const callSite = hasStack ? new Error() : undefined;
         const shown = method === "assert" ? ["Assertion failed:", ...args.slice(1)] : args;
         safely(() => record(observer, level, shown, callSite));
         return Reflect.apply(original, self, args);
       } finally {
-        isInside = false;
+        observer.isInsideConsole = false;
       }
     });
   }

@@ -1,21 +1,45 @@
 // Turns what is logged into one text. It runs none of the app's getters or toString methods, and stops at the limit.
 import { describeError } from "../core/errors";
-import { isError, kindOf } from "../core/json";
 import { MAX_TEXT } from "../core/text";
+import { GETTER, isReference, nameOf, peek, peekError, peekKind, READ_AT_ONCE, type Proxies } from "./peek";
 
 const MAX_DEPTH = 4;
 const MAX_PARTS = 100;
 const SPECIFIER = /%[sdifjoOc%]/g;
 const KEYED = ["Map", "Headers", "URLSearchParams", "FormData"];
 
+const UNREAD = "[Unread]";
+
 interface Listable {
-  forEach(visit: (part: unknown, key: unknown) => void): void;
+  forEach: (visit: (part: unknown, key: unknown) => void) => void;
+}
+
+/** A proxy that is still to be read, with its place in the text and the objects that it is inside. */
+interface Gap {
+  at: number;
+  proxy: object;
+  open: unknown[];
+}
+
+export interface Draft {
+  text: string;
+  /** Given where the text has gaps. Call it once the app's code has returned, for the whole text. */
+  complete?: () => string;
+}
+
+/** The platform's own methods. A subclass's, such as those of Svelte's reactive Map or URL, would count as reads. */
+function builtIn<Methods>(kind: string): Methods {
+  return (globalThis as unknown as Record<string, { prototype: Methods }>)[kind]!.prototype;
 }
 
 /** Objects are written much as JSON is, so that the daemon's redactor finds each key beside its value. */
 class Printer {
   text = "";
-  private readonly open: unknown[] = [];
+  readonly gaps: Gap[] = [];
+  private open: unknown[] = [];
+
+  /** With no `proxies`, the app's code has returned, and so anything may be read. */
+  constructor(private readonly proxies?: Proxies) {}
 
   private get isFull(): boolean {
     return this.text.length > MAX_TEXT;
@@ -26,16 +50,29 @@ class Printer {
     else if (!this.isFull) this.text += value.slice(0, MAX_TEXT + 1);
   }
 
+  fill(text: string, gaps: Gap[]): string {
+    let done = 0;
+    for (const { at, proxy, open } of gaps) {
+      this.print(text.slice(done, at));
+      this.open = open;
+      this.value(proxy);
+      done = at + UNREAD.length;
+    }
+    this.print(text.slice(done));
+    return this.text;
+  }
+
   private value(value: unknown): void {
     if (this.isFull) return;
     if (typeof value === "string") this.text += JSON.stringify(value.slice(0, MAX_TEXT));
-    else if (typeof value === "function") this.text += `[Function ${value.name || "anonymous"}]`;
-    else if (typeof value !== "object" || value === null) this.text += String(value);
+    else if (value === GETTER) this.text += "[Getter]";
+    else if (!isReference(value)) this.text += String(value);
     else if (this.open.includes(value)) this.text += "[Circular]";
     else {
       this.open.push(value);
       try {
-        this.object(value);
+        if (this.proxies?.mayBeOne(value)) this.proxy(value);
+        else this.object(value);
       } catch {
         // A revoked proxy, or a window of another origin.
         this.text += "[Unreadable]";
@@ -44,20 +81,30 @@ class Printer {
     }
   }
 
+  private proxy(proxy: object): void {
+    if (this.proxies?.show) return this.print(this.proxies.show(proxy));
+    this.gaps.push({ at: this.text.length, proxy, open: this.open.slice(0, -1) });
+    this.text += UNREAD;
+  }
+
   private object(value: object): void {
-    const kind = kindOf(value);
-    if (isError(value)) return this.error(value);
-    if (kind === "Date") return this.print(Date.prototype.toJSON.call(value) ?? "Invalid Date");
-    if (kind === "URL" || kind === "RegExp") return this.print((value as URL | RegExp).toString());
+    if (typeof value === "function") return this.print(`[Function ${nameOf(value) || "anonymous"}]`);
+    const kind = peekKind(value);
+    if (kind === "Error") return this.error(value as Error);
+    if (kind === "Date")
+      return this.print(new Date(builtIn<Date>(kind).getTime.call(value)).toJSON() ?? "Invalid Date");
+    if (kind === "URL" || kind === "RegExp") return this.print(builtIn<URL>(kind).toString.call(value));
     const isOpaque = !["Object", "Array", "Set", ...KEYED].includes(kind);
     if (isOpaque || this.open.length > MAX_DEPTH) return this.print(`[${kind}]`);
-    if (Array.isArray(value)) return this.list("[]", value.length, (index) => this.property(value, String(index)));
+    if (Array.isArray(value)) return this.list("[]", value.length, (index) => this.value(peek(value, index)));
     if (kind === "Object") {
       const keys = Object.keys(value);
-      return this.list("{}", keys.length, (index) => (this.key(keys[index]), this.property(value, keys[index] ?? "")));
+      return this.list("{}", keys.length, (index) => (this.key(keys[index]), this.value(peek(value, keys[index]!))));
     }
     const parts: [unknown, unknown][] = [];
-    (value as Listable).forEach((part, key) => parts.push([key, part]));
+    // A proxy of a Map answers only to its own method.
+    const { forEach } = this.proxies ? builtIn<Listable>(kind) : (value as Listable);
+    forEach.call(value, (part, key) => parts.push([key, part]));
     this.text += `${kind} `;
     this.list(kind === "Set" ? "[]" : "{}", parts.length, (index) => {
       if (kind !== "Set") this.key(parts[index]?.[0]);
@@ -65,22 +112,17 @@ class Printer {
     });
   }
 
-  private error(error: Error & { cause?: unknown }): void {
-    this.print(describeError(error));
-    if (error.cause === undefined || this.open.length > MAX_DEPTH) return;
+  private error(error: Error): void {
+    this.print(describeError(peekError(error)));
+    const cause = peek(error, "cause");
+    if (cause === undefined || this.open.length > MAX_DEPTH) return;
     this.text += ", caused by ";
-    this.value(error.cause);
+    this.value(cause);
   }
 
   private key(key: unknown): void {
     this.value(key);
     this.text += ": ";
-  }
-
-  private property(object: object, key: string): void {
-    const property = Object.getOwnPropertyDescriptor(object, key);
-    if (property?.get) this.text += "[Getter]";
-    else this.value(property?.value);
   }
 
   private list([opening, closing]: string, length: number, printPart: (index: number) => void): void {
@@ -94,8 +136,8 @@ class Printer {
 }
 
 /** As a console would show these arguments, without its styles. */
-export function format(args: readonly unknown[]): string {
-  const printer = new Printer();
+export function draft(args: readonly unknown[], proxies: Proxies): Draft {
+  const printer = new Printer(proxies);
   const [template] = args;
   let next = 0;
   if (typeof template === "string" && args.length > 1) {
@@ -115,5 +157,11 @@ export function format(args: readonly unknown[]): string {
     if (next > 0) printer.print(" ");
     printer.print(args[next]);
   }
-  return printer.text;
+  const { text, gaps } = printer;
+  return gaps.length === 0 ? { text } : { text, complete: () => new Printer().fill(text, gaps) };
+}
+
+/** The same where no effect of the app's is running, as when a request has ended. */
+export function format(args: readonly unknown[]): string {
+  return draft(args, READ_AT_ONCE).text;
 }

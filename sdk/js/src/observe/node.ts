@@ -1,21 +1,41 @@
 import { sep } from "node:path";
 import { setImmediate } from "node:timers";
+import { inspect, types } from "node:util";
+import { MAX_TEXT } from "../core/text";
 import { watchConsole } from "./console";
 import { intercept } from "./hooks";
+import { overhearBodies } from "./node-bodies";
 import type { Observer, Platform } from "./observer";
 import { watchRequests } from "./requests";
+
+/** Node's own way of showing a proxy goes straight to its target. */
+const showProxy = (proxy: object) =>
+  inspect(proxy, { depth: 3, breakLength: Infinity, compact: true, customInspect: false, maxStringLength: MAX_TEXT });
+
+/** Runs `action` once, when the program first listens for unhandled rejections. */
+function whenRejectionsAreHeard(action: () => void): void {
+  if (process.listenerCount("unhandledRejection") > 0) return action();
+  process.on("newListener", function look(event) {
+    if (event !== "unhandledRejection") return;
+    process.off("newListener", look);
+    action();
+  });
+}
 
 /** A listener for either event would keep alive a process that ought to end, so none is added. */
 function watchErrors(observer: Observer): void {
   let isRejectionRecorded = false;
-  intercept<[string, unknown]>(process, "emit", (original, self, args) => {
-    if (args[0] === "unhandledRejection") {
-      observer.recordError("error.rejection", args[1]);
-      isRejectionRecorded = true;
-      process.nextTick(() => (isRejectionRecorded = false));
-    }
-    return Reflect.apply(original, self, args);
-  });
+  // One that nobody listens for ends the process, and so reaches the monitor.
+  whenRejectionsAreHeard(() =>
+    intercept<[string, unknown]>(process, "emit", (original, self, args) => {
+      if (args[0] === "unhandledRejection" && process.listenerCount(args[0]) > 0) {
+        observer.recordError("error.rejection", args[1]);
+        isRejectionRecorded = true;
+        process.nextTick(() => (isRejectionRecorded = false));
+      }
+      return Reflect.apply(original, self, args);
+    }),
+  );
   process.on("uncaughtExceptionMonitor", (error, origin) => {
     if (origin === "uncaughtException") observer.recordError("error.uncaught", error);
     else if (!isRejectionRecorded) observer.recordError("error.rejection", error);
@@ -27,10 +47,12 @@ export function nodePlatform(): Platform {
     get root() {
       return process.cwd() + sep;
     },
+    proxies: { mayBeOne: types.isProxy, show: showProxy },
     afterRejections: (run) => void setImmediate(run),
     watch(observer) {
-      watchConsole(observer);
-      watchRequests(observer);
+      // A hook on trace would be a frame of the stack that it prints.
+      watchConsole(observer, { except: "trace" });
+      watchRequests(observer, overhearBodies(observer.client.host.clock));
       watchErrors(observer);
     },
   };

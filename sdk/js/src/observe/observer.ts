@@ -1,9 +1,10 @@
 import type { Client } from "../core/client";
 import { frameLines } from "../core/errors";
-import { isError } from "../core/json";
-import type { LogEntry, Logs } from "../core/logs";
-import { format } from "./format";
+import type { LogEntry, LoggedRequest, Logs } from "../core/logs";
+import { abridge } from "../core/text";
+import { draft } from "./format";
 import { safely } from "./hooks";
+import { isPlainError, peekError, type Proxies } from "./peek";
 import { describeFrames, parseFrames, type Frame, type MapFrames } from "./stacks";
 
 /** A flood of errors must not become a flood of requests to the dev server. */
@@ -22,9 +23,13 @@ export interface DevServer {
   readonly watch?: (observer: Observer) => void;
 }
 
+/** Gives the function that puts the start of a failed response's body in its log, where that body can be had. */
+export type BodyReader = (response: Response) => ((request: LoggedRequest) => Promise<void>) | undefined;
+
 /** What `observe()` does on one platform. */
 export interface Platform {
   readonly root?: string;
+  readonly proxies: Proxies;
   readonly afterRejections?: (run: () => void) => void;
   readonly createMapper?: (observer: Observer) => MapFrames;
   watch(observer: Observer): void;
@@ -40,7 +45,11 @@ export class Observer {
   devServer: DevServer | undefined;
   /** True while a fetch begins. React Native builds its fetch on XMLHttpRequest, and one request is one log. */
   isInsideRequest = false;
+  /** True while a message is recorded. One method may be built on another, and a proxy's trap may log. */
+  isInsideConsole = false;
   private isStarted = false;
+  /** As it was before the app's wrappers, spies and mocks, none of which should see our requests. */
+  private ownFetch: typeof fetch | undefined;
   private mapByDefault: MapFrames | undefined;
   private readonly beingMapped = new Map<string, Promise<string[]>>();
   /** Frameworks pass one error through several channels, one after another. */
@@ -56,10 +65,11 @@ export class Observer {
   start(): void {
     if (this.isStarted) return;
     this.isStarted = true;
+    this.ownFetch = globalThis.fetch?.bind(globalThis);
     this.mapByDefault = this.platform.createMapper?.(this);
     this.logs.watcher = {
       afterRejections: this.platform.afterRejections,
-      sourceFrames: (thrown) => safely(() => this.map(stackOf(thrown))),
+      sourceFrames: (thrown) => safely(() => this.map(this.stackOf(thrown))),
     };
     safely(() => this.platform.watch(this));
     safely(() => this.devServer?.watch?.(this));
@@ -71,25 +81,42 @@ export class Observer {
     if (this.isStarted) safely(() => devServer.watch?.(this));
   }
 
-  /** `lines` are frames as the engine writes them. */
-  record(entry: LogEntry, lines: string[] = []): void {
+  /** `lines` are frames as the engine writes them. `complete` gives the whole of a message that has gaps. */
+  record(entry: LogEntry, lines: string[] = [], complete?: () => string): void {
     entry.message = entry.message.replace(TERMINAL_STYLE, "");
-    if (lines.length === 0) return this.logs.record(entry);
+    if (lines.length === 0 && !complete) return this.logs.record(entry);
     entry.stack = lines;
-    this.logs.record(entry, () => {
+    const finish = () => {
       entry.stack = this.describe(parseFrames(lines));
-      return this.map(lines)?.then((stack) => (entry.stack = stack));
-    });
+      const mapping = this.map(lines)?.then((stack) => (entry.stack = stack));
+      return complete ? Promise.all([this.completeLater(entry, complete), mapping]) : mapping;
+    };
+    this.logs.record(entry, finish, { mayDiffer: complete !== undefined });
+  }
+
+  /** Records values as a console would show them. */
+  recordValues(kind: Pick<LogEntry, "name" | "level">, values: unknown[], lines?: string[], note = ""): void {
+    const { text, complete } = draft(values, this.platform.proxies);
+    this.record({ ...kind, message: text + note }, lines, complete && (() => complete() + note));
   }
 
   /** `place` serves for something thrown that has no stack of its own. */
   recordError(name: string, thrown: unknown, { note = "", place = [] as string[] } = {}): void {
     if (this.isEcho(thrown)) return;
-    this.expectEcho(thrown);
     safely(() => {
-      const lines = stackOf(thrown);
-      this.record({ name, level: "error", message: format([thrown]) + note }, lines.length > 0 ? lines : place);
+      this.expectEcho(thrown);
+      const lines = this.stackOf(thrown);
+      this.recordValues({ name, level: "error" }, [thrown], lines.length > 0 ? lines : place, note);
     });
+  }
+
+  errorAmong(values: unknown[]): Error | undefined {
+    return values.find((value) => isPlainError(value, this.platform.proxies));
+  }
+
+  stackOf(thrown: unknown): string[] {
+    const error = this.errorAmong([thrown]);
+    return error ? frameLines(peekError(error)) : [];
   }
 
   recordRenderError(thrown: unknown, componentStack = ""): void {
@@ -103,7 +130,7 @@ export class Observer {
 
   /** For the SDK's own requests, which are not the app's to see in its logs. */
   fetchUnseen(url: string, init?: RequestInit): Promise<Response> {
-    return this.insideRequest(() => fetch(url, init));
+    return this.insideRequest(() => this.ownFetch!(url, init));
   }
 
   insideRequest<T>(begin: () => T): T {
@@ -116,8 +143,16 @@ export class Observer {
     }
   }
 
+  private async completeLater(entry: LogEntry, complete: () => string): Promise<void> {
+    await Promise.resolve();
+    this.isInsideConsole = true;
+    const message = safely(complete) ?? entry.message;
+    this.isInsideConsole = false;
+    entry.message = abridge(message.replace(TERMINAL_STYLE, ""));
+  }
+
   private expectEcho(thrown: unknown): void {
-    if (!isError(thrown)) return;
+    if (!this.errorAmong([thrown])) return;
     this.justRecorded = thrown;
     void Promise.resolve().then(() => (this.justRecorded = undefined));
   }
@@ -140,8 +175,4 @@ export class Observer {
     }
     return this.beingMapped.get(key);
   }
-}
-
-export function stackOf(thrown: unknown): string[] {
-  return isError(thrown) ? frameLines(thrown) : [];
 }

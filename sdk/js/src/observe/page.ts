@@ -1,8 +1,8 @@
-import { isError } from "../core/json";
 import { LINK_IN_FRAGMENT } from "../core/link";
 import { watchConsole } from "./console";
-import { intercept, safely } from "./hooks";
+import { safely } from "./hooks";
 import type { Observer, Platform } from "./observer";
+import { mayBeProxyInPage } from "./peek";
 import { watchRequests } from "./requests";
 import { mapBySourceMaps } from "./source-maps";
 
@@ -51,7 +51,7 @@ function watchErrors(observer: Observer): void {
   observer.recognizers.push((args) => {
     const report = args.map((arg) => typeof arg === "string" && REACT_REPORT.exec(arg)).find(Boolean);
     if (!report) return false;
-    const thrown: unknown = args.find(isError) ?? unexplained?.error;
+    const thrown: unknown = observer.errorAmong(args) ?? unexplained?.error;
     if (thrown === undefined) return false;
     if (thrown === unexplained?.error) unexplained = undefined;
     observer.recordRenderError(thrown, report[1]);
@@ -67,14 +67,9 @@ function watchAddress(observer: Observer): void {
     if (address !== latest) observer.record({ name: "navigation", level: "info", message: `${how} ${address}` });
     latest = address;
   }
-  for (const method of ["pushState", "replaceState"]) {
-    intercept(history, method, (original, self, args) => {
-      const result = Reflect.apply(original, self, args);
-      safely(() => record("Went to"));
-      return result;
-    });
-  }
-  addEventListener("popstate", () => record("Went to"));
+  // Without the Navigation API only a patch of `history` would show a router's moves, and routers look for those.
+  const { navigation } = window as { navigation?: EventTarget };
+  (navigation ?? window).addEventListener(navigation ? "currententrychange" : "popstate", () => record("Went to"));
   record("Loaded");
 }
 
@@ -83,6 +78,7 @@ export function pagePlatform(): Platform {
   return {
     // The task that reports rejections is queued when this one ends, and so behind the first of these.
     afterRejections: (run) => inNextTask(() => inNextTask(run)),
+    proxies: { mayBeOne: mayBeProxyInPage },
     createMapper: mapBySourceMaps,
     watch(observer) {
       watchConsole(observer);

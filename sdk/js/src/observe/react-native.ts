@@ -1,13 +1,12 @@
 import { Linking } from "react-native";
-import { isError } from "../core/json";
 import { isAppductLink } from "../core/link";
 import { watchConsole } from "./console";
 import type { Observer, Platform } from "./observer";
+import { peek, peekError, READ_AT_ONCE } from "./peek";
 import { watchRequests } from "./requests";
 
 /** What React Native adds to an error on its way to the console. */
 interface Reported extends Error {
-  cause?: unknown;
   isComponentError?: boolean;
   componentStack?: string;
 }
@@ -20,18 +19,20 @@ function watchErrors(observer: Observer): void {
   });
   // Hermes has room for one tracker of rejections, which is React Native's. It and React end up here.
   observer.recognizers.push(([first]) => {
-    if (!isError(first)) return false;
-    const error: Reported = first;
+    const error: Reported | undefined = observer.errorAmong([first]);
+    if (!error) return false;
     if (error.isComponentError) {
       observer.recordRenderError(error, error.componentStack);
-    } else if (error.message.startsWith("Uncaught (in promise")) {
-      observer.recordError("error.rejection", error.cause ?? error.message);
+    } else if (peekError(error).message.startsWith("Uncaught (in promise")) {
+      observer.recordError("error.rejection", peek(error, "cause") ?? error.message);
     } else return false;
     return true;
   });
 }
 
 export const nativePlatform: Platform = {
+  // React Native's own console reads a proxy as it is logged, so our reading it subscribes nothing more.
+  proxies: READ_AT_ONCE,
   watch(observer) {
     watchConsole(observer);
     watchRequests(observer);

@@ -1,12 +1,15 @@
 import { isError } from "../core/json";
+import type { Clock } from "../core/host";
 import { MAX_BODY, type LogEntry, type LoggedRequest } from "../core/logs";
 import { abridge } from "../core/text";
 import { format } from "./format";
 import { intercept, safely } from "./hooks";
-import type { Observer } from "./observer";
+import type { BodyReader, Observer } from "./observer";
 
 /** A failure's body may be a stream that never ends. */
-const BODY_WAIT_MS = 500;
+export const BODY_WAIT_MS = 500;
+/** Enough for more characters than a log holds. */
+export const BODY_BYTES = 4 * (MAX_BODY + 1);
 const TEXTUAL = /^$|^text\/|json|xml|urlencoded/i;
 const MAX_URL_IN_MESSAGE = 512;
 
@@ -43,33 +46,41 @@ function sizeIn(contentLength: string | null): number | undefined {
   return contentLength && /^\d{1,14}$/.test(contentLength) ? Number(contentLength) : undefined;
 }
 
-/** Reads from a copy, and no more than the log holds, so that the app's own stream is as it was. */
-async function readStart(copy: Response, request: LoggedRequest): Promise<void> {
+async function readStart(copy: Response, request: LoggedRequest, clock: Clock): Promise<void> {
   // React Native's own responses have no stream, and have come whole.
   if (!copy.body) return void (request.body = await copy.text());
   const [reader, decoder] = [copy.body.getReader(), new TextDecoder()];
   const stop = () => void reader.cancel().catch(() => undefined);
-  const timer = setTimeout(stop, BODY_WAIT_MS);
+  const cancelLimit = clock.after(BODY_WAIT_MS, stop);
   try {
     for (request.body = ""; request.body.length <= MAX_BODY;) {
       const { value } = await reader.read();
       if (!value) return;
-      request.body += decoder.decode(value.subarray(0, 4 * (MAX_BODY + 1)), { stream: true });
+      request.body += decoder.decode(value.subarray(0, BODY_BYTES), { stream: true });
     }
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
     stop();
   }
 }
 
-function recordResponse(observer: Observer, begun: Begun, response: Response): void {
-  const { status, headers } = response;
-  const entry = entryFor(begun, { status, bytes: sizeIn(headers.get("content-length")) });
-  const copy = status >= 400 && TEXTUAL.test(headers.get("content-type") ?? "") && safely(() => response.clone());
-  observer.logs.record(entry, copy ? () => readStart(copy, entry.request) : undefined);
+/** Reads from a copy, and no more than the log holds, so that the app's own stream is as it was. */
+function readFromCopies(clock: Clock): BodyReader {
+  return (response) => {
+    const copy = response.clone();
+    return (request) => readStart(copy, request, clock);
+  };
 }
 
-function watchFetch(observer: Observer): void {
+function recordResponse(observer: Observer, begun: Begun, response: Response, bodies: BodyReader): void {
+  const { status, headers } = response;
+  const entry = entryFor(begun, { status, bytes: sizeIn(headers.get("content-length")) });
+  const hasBody = status >= 400 && TEXTUAL.test(headers.get("content-type") ?? "");
+  const read = hasBody ? safely(() => bodies(response)) : undefined;
+  observer.logs.record(entry, read && (() => read(entry.request)), { mayDiffer: read !== undefined });
+}
+
+function watchFetch(observer: Observer, bodies: BodyReader): void {
   intercept<Parameters<typeof fetch>>(globalThis, "fetch", (original, self, args) => {
     const [input, init] = args;
     const request = input as Partial<Request> | undefined;
@@ -80,7 +91,7 @@ function watchFetch(observer: Observer): void {
     if (!begun || typeof fetching?.then !== "function") return fetching;
     // The app gets the new promise, so that a failure which it does not handle is still reported as unhandled.
     return fetching.then(
-      (response) => (safely(() => recordResponse(observer, begun, response)), response),
+      (response) => (safely(() => recordResponse(observer, begun, response, bodies)), response),
       (thrown: unknown) => {
         safely(() => {
           const timedOut = isError(thrown) && thrown.name === "TimeoutError";
@@ -145,7 +156,7 @@ function watchXhr(observer: Observer): void {
   });
 }
 
-export function watchRequests(observer: Observer): void {
-  watchFetch(observer);
+export function watchRequests(observer: Observer, bodies = readFromCopies(observer.client.host.clock)): void {
+  watchFetch(observer, bodies);
   if (typeof XMLHttpRequest === "function") watchXhr(observer);
 }

@@ -1,6 +1,7 @@
 import { test as base, type Page, type TestType } from "@playwright/test";
 import type { Client } from "../client/index";
 import { DEFAULT_WAIT_TIMEOUT_MS } from "../client/retrying";
+import { isTurnedOff, putInUse, requireTurnedOn } from "../node/state-dir";
 import { describeEvents, describeLogs } from "./failure-report";
 import { PageSession } from "./page-session";
 
@@ -13,9 +14,17 @@ type Fixtures = { appductPage: Client };
 const sessions = new WeakMap<Page, PageSession>();
 
 /** Playwright's `test`, whose fixture `appductPage` is the client of the test's own `page`. */
-export const test: Test = base.extend<Fixtures>({
+export const test: Test = base.extend<Fixtures, { appductStateDir: void }>({
+  appductStateDir: [
+    // Playwright reads a fixture's needs from this pattern.
+    // eslint-disable-next-line no-empty-pattern
+    ({}, use) => use(putInUse()),
+    { scope: "worker", auto: true, box: true },
+  ],
+
   // Not in `appductPage`, since a hook or another fixture may open the app before a test asks for that.
   page: async ({ page }, use, testInfo) => {
+    if (isTurnedOff()) return use(page);
     // A wait that runs out says what came instead, and so must end before the test does.
     const waitTimeoutMs = Math.min(Math.ceil(testInfo.timeout / 2) || Infinity, DEFAULT_WAIT_TIMEOUT_MS);
     const session = new PageSession(page, testInfo.config.rootDir, waitTimeoutMs);
@@ -34,6 +43,7 @@ export const test: Test = base.extend<Fixtures>({
   },
 
   appductPage: async ({ page }, use) => {
+    requireTurnedOn();
     const session = sessions.get(page);
     if (!session)
       throw new Error("The fixture `appductPage` needs Playwright's own `page`, which another fixture has replaced.");

@@ -46,7 +46,8 @@ const SESSION = "test";
 export function attach(): Harness {
   const client = getState() === "inert" ? undefined : sharedApi()?.client;
   if (!client) {
-    throw new Error('The SDK is inert, so it keeps no tools or events. Run the tests with NODE_ENV set to "test".');
+    const mend = 'Run the tests with NODE_ENV set to "test", and without APPDUCT=off.';
+    throw new Error(`The SDK is inert, so it keeps no tools or events. ${mend}`);
   }
   const start = client.run.events.posted;
   const call = (name: string, args: unknown = {}, options: CallOptions = {}): Promise<unknown> =>

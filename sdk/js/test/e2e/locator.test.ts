@@ -39,6 +39,12 @@ test.each(["bin", "apps/shop/.venv/bin", ".venv/bin"])("the command in %s starts
   await expect(locator.link(app)).rejects.toThrow("No daemon is running");
 });
 
+test("under APPDUCT=off no app gets a link, so a relay carries none", async () => {
+  installCommand(join(root, "bin"));
+  vi.stubEnv("APPDUCT", "off");
+  await expect(new Locator(project, state).link({ project, name: "shop" })).rejects.toThrow("APPDUCT=off");
+});
+
 test("a daemon is found after its socketPath was edited, and its errors keep their type", async () => {
   await appduct("daemon", "start");
   configure({ socketPath: "other.sock" });

@@ -122,11 +122,10 @@ describe("with no link", () => {
     await expect.poll(() => app.stderr).toMatch(/^session_closed: .*revoked/);
   });
 
-  test.each<[string, string, number | null]>([
+  test.each<[string, string, number]>([
     ["a natural end", "", 0],
     ["process.exit", "process.exit(3);", 3],
     ["an uncaught error", 'throw new Error("x");', 1],
-    ["a signal", 'setInterval(() => {}, 1000); process.kill(process.pid, "SIGINT");', null],
     [
       "a signal that the program handles",
       'const work = setInterval(() => {}, 1000); process.on("SIGTERM", () => clearInterval(work)); process.kill(process.pid);',
@@ -153,7 +152,17 @@ describe("with no link", () => {
        ${ending}`,
     );
     expect(await app.exited).toBe(status);
-    await sessions(daemon).toMatchObject([{ suspendReason: "app_closed", latestSeq: status === null ? 101 : 102 }]);
+    await sessions(daemon).toMatchObject([{ suspendReason: "app_closed", latestSeq: 102 }]);
+  });
+
+  test("a run that a signal kills keeps its events, and is reported as interrupted", async () => {
+    const daemon = await Daemon.start();
+    const body =
+      'await connect(); postEvent("last"); setInterval(() => {}, 1000); process.kill(process.pid, "SIGINT");';
+    expect(await startScript(daemon, body).exited).toBe(null);
+    await expect
+      .poll(() => daemon.request("events.since"))
+      .toMatchObject({ events: [{ seq: 1 }], interruptedAfter: 1 });
   });
 
   test("a signal that comes as the session ends still ends the program", async () => {
@@ -165,16 +174,19 @@ describe("with no link", () => {
     expect(await startScript(await Daemon.start(), body).exited).toBe(null);
   });
 
-  test("a pinned program's natural end is app_closed, after a burst that no socket holds", async () => {
-    const daemon = await Daemon.start();
-    const { pinnedKeys } = await daemon.request("daemon.status");
-    const body = `configure({ pins: ${JSON.stringify(pinnedKeys)} });
+  test.each([true, false])(
+    "a natural end is app_closed, after a burst that no socket holds (pinned: %s)",
+    async (isPinned) => {
+      const daemon = await Daemon.start();
+      const { pinnedKeys } = await daemon.request("daemon.status");
+      const body = `configure({ pins: ${JSON.stringify(isPinned ? pinnedKeys : [])} });
       console.warn = () => {};
       await connect();
       for (let i = 0; i < 100_000; i++) postEvent("tick", i);`;
-    expect(await startScript(daemon, body).exited).toBe(0);
-    await sessions(daemon).toMatchObject([{ suspendReason: "app_closed", latestSeq: 100_000 }]);
-  });
+      expect(await startScript(daemon, body).exited).toBe(0);
+      await sessions(daemon).toMatchObject([{ suspendReason: "app_closed", latestSeq: 100_000 }]);
+    },
+  );
 
   test("it starts a daemon, and does not undo a stop", async () => {
     const daemon = await Daemon.start();

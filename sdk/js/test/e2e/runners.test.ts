@@ -90,6 +90,11 @@ test("the fixture, with no plugin, and its report of a failure", LONG, async () 
   expect(await daemon.request("daemon.status")).toMatchObject({ sessions: [], pendingLinks: 0 });
 });
 
+test("the fixture makes the state directory before any hook or test", async () => {
+  const env = { SPEC: "state-dir.spec.js", HOME: runners, APPDUCT_STATE_DIR: undefined };
+  expect(await pass(runners, ["playwright", "test"], undefined, env)).toContain("mode 40700");
+});
+
 test("appduct/testing, in Vitest", async () => {
   expect(await pass(runners, ["vitest", "run", "harness"])).toContain("9 passed (9)");
 });

@@ -3,8 +3,8 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { expect, onTestFinished } from "vitest";
-import { APPDUCT, startChild } from "./child";
+import { expect, onTestFinished, vi } from "vitest";
+import { APPDUCT, startChild, type CleanUp } from "./child";
 
 const CONFIG = { wssPort: 0, wssHost: "127.0.0.1", advertisedIp: "127.0.0.1", autoSpawn: false };
 
@@ -13,9 +13,11 @@ export class Daemon {
   readonly dir = mkdtempSync(join(tmpdir(), "appduct-js-"));
   private child!: ReturnType<typeof startChild>;
 
-  static async start(config = {}): Promise<Daemon> {
-    const daemon = new Daemon();
-    onTestFinished(() => rmSync(daemon.dir, { recursive: true }));
+  private constructor(private readonly cleanUp: CleanUp) {}
+
+  static async start(config = {}, cleanUp: CleanUp = onTestFinished): Promise<Daemon> {
+    const daemon = new Daemon(cleanUp);
+    cleanUp(() => rmSync(daemon.dir, { recursive: true }));
     await daemon.run(config);
     return daemon;
   }
@@ -100,7 +102,9 @@ export class Daemon {
 
   async run(config: object = {}): Promise<void> {
     writeFileSync(join(this.dir, "config.json"), JSON.stringify({ ...CONFIG, ...config }), { mode: 0o600 });
-    this.child = startChild(APPDUCT, ["daemon", "run", "--state-dir", this.dir]);
-    await expect.poll(() => this.request("daemon.status").catch(() => this.child.stderr)).toHaveProperty("pid");
+    this.child = startChild(APPDUCT, ["daemon", "run", "--state-dir", this.dir], { cleanUp: this.cleanUp });
+    const status = () => this.request("daemon.status").catch(() => this.child.stderr);
+    // `expect.poll` works only inside a test.
+    await vi.waitFor(async () => expect(await status()).toHaveProperty("pid"), 60_000);
   }
 }

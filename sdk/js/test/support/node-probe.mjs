@@ -2,5 +2,6 @@
 import "./probe.mjs";
 import { connect } from "appduct";
 
-if (await connect(process.env.LINK || { alias: process.env.ALIAS })) setInterval(() => undefined, 60_000);
-else process.exitCode = 1;
+process.on("SIGTERM", () => process.exit());
+setInterval(() => undefined, 60_000);
+await connect(process.env.LINK || { alias: process.env.ALIAS });

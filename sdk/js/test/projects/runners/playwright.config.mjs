@@ -1,5 +1,5 @@
 export default {
-  testMatch: "fixture.spec.js",
+  testMatch: process.env.SPEC ?? "fixture.spec.js",
   fullyParallel: true,
   workers: 2,
   timeout: 120_000,

@@ -1,0 +1,98 @@
+// Looks at the app's objects without running the app's code. A getter or a proxy's trap may count the look as a
+// read, and Vue, Svelte, Solid and MobX would then run the effect that logged again whenever the object changes.
+
+/** Stands for the value of a property that has a getter. */
+export const GETTER = Symbol("getter");
+
+export function isReference(value: unknown): value is object {
+  return typeof value === "function" || (typeof value === "object" && value !== null);
+}
+
+function findProperty(object: object, key: PropertyKey): { value?: unknown; get?: () => unknown } | undefined {
+  for (let owner: unknown = object; owner; owner = Object.getPrototypeOf(owner)) {
+    const property = Object.getOwnPropertyDescriptor(owner, key);
+    if (property) return property;
+  }
+  return undefined;
+}
+
+export function peek(object: object, key: PropertyKey): unknown {
+  const property = findProperty(object, key);
+  return property?.get ? GETTER : property?.value;
+}
+
+export function nameOf(value: unknown): string {
+  const name = isReference(value) && peek(value, "name");
+  return typeof name === "string" ? name : "";
+}
+
+/** As `kindOf`. A class that computes its own tag goes by its name. */
+export function peekKind(value: object): string {
+  if (value instanceof Error) return "Error";
+  if (peek(value, Symbol.toStringTag) === GETTER) return nameOf(peek(value, "constructor"));
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** A copy of an error's name, message and stack. The platform's own getters run, since engines keep them there. */
+export function peekError(error: Error): Error {
+  const isPlatforms = (getter: () => unknown) =>
+    (typeof DOMException === "function" && error instanceof DOMException) ||
+    /\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(getter));
+  function text(key: string, otherwise: string): string {
+    const property = findProperty(error, key);
+    if (property?.get && !isPlatforms(property.get)) return otherwise;
+    const value = property?.get ? property.get.call(error) : property?.value;
+    return typeof value === "string" ? value : "";
+  }
+  const copy = {
+    name: text("name", "Error"),
+    message: text("message", "[Getter]"),
+    // Only if it is needed: once a stack has been read, Node's report of a crash no longer shows the line of source.
+    get stack() {
+      return text("stack", "");
+    },
+  };
+  return Object.assign(copy, { constructor: { name: nameOf(peek(error, "constructor")) } });
+}
+
+/** How one platform deals with proxies, none of which may be read while the app's code is running. */
+export interface Proxies {
+  readonly mayBeOne: (value: object) => boolean;
+  /** Where it can see past a proxy's traps. Otherwise the proxy is read once the app's code has returned. */
+  readonly show?: (proxy: object) => string;
+}
+
+export const READ_AT_ONCE: Proxies = { mayBeOne: () => false };
+
+export function isPlainError(value: unknown, proxies: Proxies): value is Error {
+  return isReference(value) && !proxies.mayBeOne(value) && peekKind(value) === "Error";
+}
+
+interface StackTraceApi {
+  stackTraceLimit?: unknown;
+  prepareStackTrace?: unknown;
+}
+
+/** V8 knows the type of each stack frame's `this` without asking the object. Other engines return a string here. */
+function typeOfThis(this: object): unknown {
+  return new Error().stack;
+}
+
+const firstType = (_: Error, [frame]: { getTypeName(): string }[]) => ({ type: frame?.getTypeName() });
+
+/** A page has no test for a proxy but V8's stack frames. In other engines, any object but an error may be one. */
+export function mayBeProxyInPage(value: object): boolean {
+  const api: StackTraceApi = Error;
+  const { stackTraceLimit, prepareStackTrace } = api;
+  let found: unknown;
+  if (typeof stackTraceLimit === "number" && !Object.isFrozen(Error)) {
+    try {
+      Object.assign(api, { stackTraceLimit: 1, prepareStackTrace: firstType });
+      found = typeOfThis.call(value);
+    } finally {
+      Object.assign(api, { stackTraceLimit, prepareStackTrace });
+      if (!prepareStackTrace) delete api.prepareStackTrace;
+    }
+  }
+  return isReference(found) ? (found as { type: unknown }).type === "Proxy" : !(value instanceof Error);
+}
