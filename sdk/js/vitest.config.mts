@@ -13,6 +13,10 @@ export default defineConfig({
         extends: true,
         test: { name: "e2e", include: ["test/e2e/*.test.ts"], globalSetup: "test/support/install-package.ts" },
       },
+      {
+        extends: true,
+        test: { name: "guest", include: ["test/guest/*.test.ts"], globalSetup: "test/support/install-package.ts" },
+      },
     ],
   },
 });
