@@ -110,7 +110,7 @@ class App:
             self._diagnostics.report,
             outbox,
             Handoff(self._host, outbox, self._pump),
-            Logbook(self._host),
+            Logbook(self._host, outbox),
         )
         _apps.add(self)
 
@@ -443,7 +443,8 @@ class App:
         parts = self._parts
         parts.handoff.abandon()
         if self._session:
-            parts.outbox, parts.logbook = Outbox(self._on_overflow), Logbook(self._host)
+            parts.outbox = Outbox(self._on_overflow)
+            parts.logbook = Logbook(self._host, parts.outbox)
         parts.handoff = Handoff(self._host, parts.outbox, self._pump)
         self._session = None
         self._lock = threading.RLock()

@@ -25,16 +25,17 @@ def cut_message(text: str) -> str:
 class Logbook:
     """Not thread-safe: it is reached through the handoff."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, events: Outbox) -> None:
         # A reader is told of lost logs by the gap in their numbers, and the program need not be.
         self.outbox = Outbox(lambda: None, _KEPT_BYTES)
         self._host = host
+        self._events = events
         self._latest: PostedLog | None = None
         self._repeats = 0
         self._timer: Timer | None = None
 
     def add(self, log: PostedLog) -> None:
-        latest = self._latest
+        log.after, latest = self._events.posted, self._latest
         if latest and log.ts - latest.ts < _REPEAT_SECONDS * 1000 and log == replace(latest, ts=log.ts):
             self._repeats += 1
         else:
@@ -66,5 +67,23 @@ class Logbook:
             self.release()
             then()
 
-        if self._repeats and not self._timer:
+        if self._latest and self._latest.after != self._events.posted:
+            self.release()  # An event has ended the series.
+        elif self._repeats and not self._timer:
             self._timer = self._host.call_later(_REPEAT_SECONDS, release)
+
+    def follow_renumbering(self, shift: int) -> None:
+        """Each event's number has gone down by `shift`."""
+
+        def lowered(entry: bytes) -> bytes:
+            if entry is LOST:
+                return entry
+            fields = msgspec.json.decode(entry)
+            if (after := fields.pop("after", 0) - shift) > 0:
+                fields["after"] = after
+            return msgspec.json.encode(fields)
+
+        if shift:
+            self.release()
+            self._latest = None
+            self.outbox.rewrite_unsent(lowered)

@@ -75,6 +75,10 @@ class Outbox:
         self.highest_sent = 0
         return shift
 
+    def rewrite_unsent(self, change: Callable[[bytes], bytes]) -> None:
+        changed = [change(entry) for entry in self._unsent]
+        self._unsent, self.unsent_bytes = deque(changed), _cost(changed)
+
     def _keep_as_sent(self, entries: list[bytes]) -> None:
         cost = _cost(entries)
         self.unsent_bytes -= cost

@@ -37,10 +37,12 @@ class Lane:
     def unsent(self) -> int:
         return max(self.posted - self.outbox.next_number + 1, 0)
 
-    def start_run(self) -> None:
+    def start_run(self) -> int:
+        """Returns how far each number went down."""
         shift = self.outbox.renumber()
         if self._sealed_at is not None:
             self._sealed_at -= shift
+        return shift
 
     def seal(self) -> None:
         self._sealed_at = self.posted
@@ -93,8 +95,8 @@ class Sender:
             self.add(registry.delta(self._session_id, name, entry))
 
     def start_run(self) -> None:
-        self.events.start_run()
         self._logs.start_run()
+        self._logbook.follow_renumbering(self.events.start_run())
 
     def seal(self) -> None:
         """Leaves what is posted from now on to the next session."""

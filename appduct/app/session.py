@@ -190,8 +190,9 @@ class Session:
             self._end(AppductError(reason, f"The daemon ended the session: {reason}."))
         elif self.ack is None and not has_opened and (code == WRONG_KEY or not self._new_target):
             self._end(self._unreachable(reason))
-        elif code == WRONG_KEY and not self._new_target:
-            self._end(AppductError("pin_mismatch", f"The daemon has changed: {reason}. Pair the app again."))
+        elif code == WRONG_KEY and (self._has_own_pins or not self._new_target):
+            advice = "Give the app the new pin" if self._has_own_pins else "Pair the app again"
+            self._end(AppductError("pin_mismatch", f"The daemon has changed: {reason}. {advice}."))
         elif (code, reason) == Close.RUN_ENDED.value and self._is_continued:
             self._leave_active()
             self._start_run()
@@ -199,6 +200,10 @@ class Session:
         else:
             self._leave_active()
             self._retry(self._unreachable(reason).message)
+
+    @property
+    def _has_own_pins(self) -> bool:
+        return self._target is not None and self._target.are_pins_own
 
     def _is_final(self, code: int, reason: str) -> bool:
         if code not in FINAL_CODES or reason == Close.PRE_CLAIM_TIMEOUT.reason:

@@ -29,6 +29,8 @@ class Target:
     link: Link = attrs.field(repr=False)
     # Empty only for loopback.
     pins: tuple[str, ...]
+    # If so, no later link can bring another key.
+    are_pins_own: bool = False
 
 
 def is_pin(text: str) -> bool:
@@ -48,4 +50,4 @@ def trusted_target(text: str, own_pins: Sequence[str]) -> Target:
     pins = tuple(own_pins) or ((link_pin,) if link_pin else ())
     if not pins and not address.is_loopback:
         raise AppductError("pin_required", f"The link names {address} with no pin. Pass the whole deep link.")
-    return Target(link, pins)
+    return Target(link, pins, are_pins_own=bool(own_pins))

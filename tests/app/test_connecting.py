@@ -74,6 +74,18 @@ def test_a_wrong_pin_sends_no_token(daemon, make_app):
     assert app.state == "active"
 
 
+def test_a_program_with_its_own_pin_reports_a_change_of_key(daemon, state_dir, make_app):
+    pinned, plain = make_app(pins=[daemon.call("link.create")["pin"]]), make_app()
+    pinned.connect(alias="pinned")
+    plain.connect(alias="plain")
+    daemon.stop()
+    (state_dir / "key.pem").unlink()
+    eventually(lambda: plain.state == "reconnecting")
+    daemon.start()
+    eventually(lambda: (pinned.state, plain.state) == ("closed", "active"))
+    assert eventually(lambda: [error.type for error in pinned.errors]) == ["pin_mismatch"]
+
+
 def test_production_is_inert(state_dir, make_app):
     app = make_app(dev=False)
     app.connect()
