@@ -1,30 +1,28 @@
-"""Decides which session a claim or a resume gets: its own again, one that it takes over, or a new one."""
+"""Checks the token of a claim or a resume, and gives it the session that `placement` decides on."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from msgspec import UNSET
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.core.aliases import base_alias
+from appduct.core.identity import Identity
 from appduct.core.interfaces import AppSocket, Timer, stop
 from appduct.core.links import LinkTerms
+from appduct.core.placement import Admit, Ask, Facts, RunHasEnded, Wait, decide
 from appduct.core.remembered import Pairing
-from appduct.core.session import Identity, Session
+from appduct.core.run import Run
+from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.protocol.closes import Close, Refusal
 from appduct.protocol.contract import Transport
 from appduct.protocol.frames import RunCheck, SessionClaim, SessionHello, SessionProof, SessionResume
 from appduct.protocol.tokens import is_token, new_session_id, proof, token_hash
 
-_CHECK_SECONDS = 1
 # Whoever holds a resume token can open more sessions with it, as a page does for its popups.
 _MOST_BY_TOKEN = 64
-# An SDK retries at least every 3 s, so one that is running is back this soon after a restart.
-_RETURN_SECONDS = 5
-# After this long, a process with the old run's id is more likely to be some other program.
-_PID_TRUSTED_SECONDS = 60
 
 
 class _Ticket(NamedTuple):
@@ -41,7 +39,7 @@ def prove(sessions: Sessions, hello: SessionHello, port: int) -> bytes:
     session_id = hello.session_id
     hashes = [each for pairing in sessions.pairings.under(session_id) for each in pairing.token_hashes]
     if session := sessions.by_id.get(session_id):
-        hashes += filter(None, [*session.token_hashes, session.claim_hash])
+        hashes += filter(None, [*session.tokens.resume_hashes, session.tokens.claim_hash])
     if not hashes:
         hashes = [sessions.links.pending(session_id).token_hash]
     return encode(
@@ -63,8 +61,7 @@ class Admission:
         self._sessions, self._socket, self._transport = sessions, socket, transport
         self._frame, self._admitted = frame, admitted
         self._began = sessions.clock.seconds()
-        # Each run that was asked whether it is alive, with its signs of life until then.
-        self._asked: dict[Session, int] | None = None
+        self._asked: dict[Run, int] | None = None
         self._watched: list[Session] = []
         self._timer: Timer | None = None
 
@@ -73,18 +70,29 @@ class Admission:
         self.stop()
         frame = self._frame
         ticket = self._check_link(frame) if isinstance(frame, SessionClaim) else self._check_token(frame)
-        family = list(self._sessions.by_app.get(ticket.identity.origin.app, ()))
-        if not frame.run:
-            self._admit(ticket, ticket.session)
-        elif own := [session for session in family if session.stream.history.run_id == frame.run]:
-            self._admit(ticket, own[0])
-        elif frame.continued:
-            self._free_displaced_tokens()
-            raise Refusal(Close.RUN_ENDED)
-        elif ticket.session and not ticket.session.stream.history.run_id:
-            self._admit(ticket, ticket.session)
-        else:
-            self._place_new_run(ticket, family)
+        facts = Facts(
+            frame=frame,
+            family=list(self._sessions.by_app.get(ticket.identity.origin.app, ())),
+            own=ticket.session,
+            has_link=ticket.link is not None,
+            asked=self._asked,
+            began_at=self._began,
+            now=self._sessions.clock.seconds(),
+            is_running=self._sessions.is_running,
+        )
+        match verdict := decide(facts):
+            case Admit():
+                self._admit(ticket, verdict.session)
+            case Ask():
+                self._ask(verdict.sessions)
+                self.attempt()
+            case Wait():
+                self._wait(verdict.sessions, verdict.until)
+            case RunHasEnded():
+                self._free_displaced_tokens()
+                raise Refusal(Close.RUN_ENDED)
+            case _:
+                assert_never(verdict)
 
     def stop(self) -> None:
         stop(self._timer)
@@ -105,8 +113,9 @@ class Admission:
 
     def _check_link(self, frame: SessionClaim) -> _Ticket:
         if session := self._sessions.by_id.get(frame.session_id):
-            is_same_run = frame.run and frame.run == session.stream.history.run_id
-            if is_same_run and session.claim_hash and is_token(frame.token, session.claim_hash):
+            is_same_run = frame.run and frame.run == session.run.id
+            claim_hash = session.tokens.claim_hash
+            if is_same_run and claim_hash and is_token(frame.token, claim_hash):
                 return _Ticket(session.identity, session=session)
             raise Refusal(Close.ALREADY_CLAIMED)
         link = self._sessions.links.check(frame.session_id, frame.token, self._transport)
@@ -128,7 +137,8 @@ class Admission:
         if self._transport != holders[0].identity.origin.transport:
             raise Refusal(Close.WRONG_TRANSPORT)
         for holder in holders:
-            if any(is_token(frame.resume_token, known) for known in holder.token_hashes):
+            hashes = holder.tokens.resume_hashes if isinstance(holder, Session) else holder.token_hashes
+            if any(is_token(frame.resume_token, known) for known in hashes):
                 if isinstance(holder, Session):
                     return _Ticket(holder.identity, session=holder)
                 if holder.displaced_run in (None, frame.run):
@@ -144,46 +154,11 @@ class Admission:
             if pairing.displaced_run == self._frame.run:
                 pairings.add(replace(pairing, displaced_run=None))
 
-    def _place_new_run(self, ticket: _Ticket, family: list[Session]) -> None:
-        now = self._sessions.clock.seconds()
-        away = [session for session in family if session.socket is None]
-        gone = [session for session in away if session is ticket.session or not self._may_return(session)]
-        gone.sort(key=lambda session: _likeness(session, ticket), reverse=True)
-        # A token's own session comes first, even while it seems to be connected.
-        if gone and ticket.session in (None, gone[0]):
-            self._admit(ticket, gone[0])
-            return
-        if self._asked is None:
-            self._ask([ticket.session] if ticket.session else family)
-        silent = [
-            session
-            for session, signs in (self._asked or {}).items()
-            if session.socket is not None and session.signs_of_life == signs
-        ]
-        undecided = [each for each in away if each not in gone and not each.identity.origin.pid]
-        if silent and now >= self._began + _CHECK_SECONDS:
-            self._admit(ticket, max(silent, key=lambda session: _likeness(session, ticket)))
-        elif silent:
-            self._wait(silent, self._began + _CHECK_SECONDS)
-        elif undecided and ticket.link:
-            self._wait(undecided, min(session.left_at for session in undecided) + _RETURN_SECONDS)
-        else:
-            self._admit(ticket, gone[0] if gone else None)
-
-    def _may_return(self, session: Session) -> bool:
-        if session.suspend_reason != "daemon_restart":
-            return False
-        now = self._sessions.clock.seconds()
-        if pid := session.identity.origin.pid:
-            return now < session.left_at + _PID_TRUSTED_SECONDS and self._sessions.is_running(pid)
-        return now < session.left_at + _RETURN_SECONDS
-
     def _ask(self, sessions: list[Session]) -> None:
-        self._asked = {}
+        self._asked = {session.run: session.run.signs_of_life for session in sessions}
         for session in sessions:
-            if session.socket is not None and session.stream.history.run_id:
-                self._asked[session] = session.signs_of_life
-                session.socket.send_frame(encode(RunCheck(session.identity.id)))
+            assert session.socket
+            session.socket.send_frame(encode(RunCheck(session.identity.id)))
 
     def _wait(self, sessions: list[Session], until: float) -> None:
         clock = self._sessions.clock
@@ -194,6 +169,7 @@ class Admission:
 
     def _admit(self, ticket: _Ticket, session: Session | None) -> None:
         sessions, frame, run_id = self._sessions, self._frame, self._frame.run or None
+        run = Run(id=run_id, began_at=sessions.clock.seconds())
         news: dict[str, int] | None = None
         if session is None:
             if (
@@ -203,24 +179,23 @@ class Admission:
                 raise Refusal(
                     Close.TOO_MANY_UNCLAIMED, f"one link leads to at most {_MOST_BY_TOKEN} sessions"
                 )
-            session = sessions.open(self._new_identity(ticket), run_id)
-        elif session.stream.history.run_id != run_id:
-            identity = self._continued_identity(ticket, session)
-            news = sessions.relaunch(session, identity, run_id) | {"run": session.stream.history.run}
+            session = sessions.open(self._new_identity(ticket), run)
+        elif session.run.id != run_id:
+            news = sessions.relaunch(session, self._continued_identity(ticket, session), run)
         else:
             news = {}
             if session.socket is not None:
                 session.socket.close_with(Close.SESSION_REPLACED)
                 sessions.detach(session, "connection_lost", sessions.clock.wall_time())
                 news = session.break_news()
-        is_own_token = session is ticket.session and isinstance(frame, SessionResume)
-        session.token_hashes = [token_hash(frame.resume_token)] if is_own_token else []  # type: ignore[union-attr]
+        shown = frame.resume_token if isinstance(frame, SessionResume) and session is ticket.session else None
+        session.tokens.resume_hashes = [token_hash(shown)] if shown else []
         if ticket.link:
-            session.claim_hash = ticket.link.token_hash if run_id else None
+            session.tokens.claim_hash = ticket.link.token_hash if run_id else None
             sessions.links.hand_over(ticket.link.id, session)
         sessions.attach(session, self._socket, frame)
         if news is None:
-            claimed = {"device": session.identity.device, "latestSeq": session.stream.latest}
+            claimed = {"device": session.identity.device, "latestSeq": session.events.latest}
             sessions.announce(session, "session_claimed", claimed)
         else:
             sessions.announce(session, "session_resumed", news)
@@ -253,14 +228,8 @@ class Admission:
             return True
         if not link.origin.is_named:
             sessions.revoke(holder)
-        elif link.origin.pid and link.origin.pid == holder.displaced_pid != holder.identity.origin.pid:
+        elif link.origin.pid and link.origin.pid == holder.run.displaced_pid != holder.identity.origin.pid:
             return False  # This is the older launch, which the holder displaced.
         else:
             sessions.give_up_alias(holder)
         return True
-
-
-def _likeness(session: Session, ticket: _Ticket) -> tuple[bool, bool, bool, float]:
-    """Ranks the sessions of an app by how likely each is to be the one that has been launched again."""
-    is_unnumbered = session.identity.alias == session.identity.base_alias
-    return session is ticket.session, session.has_just_left, is_unnumbered, session.left_at

@@ -6,10 +6,11 @@ from msgspec.json import encode
 
 from appduct.core.admission import Admission, prove
 from appduct.core.audit import Stats
-from appduct.core.buffer import Posted
+from appduct.core.buffer import Kept
 from appduct.core.calls import Call, call_in_flight
 from appduct.core.feed import Fanout
-from appduct.core.interfaces import AppSocket, stop
+from appduct.core.interfaces import AppSocket
+from appduct.core.phases import DECLARING, Phase, Trigger
 from appduct.core.remembered import Pairing
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
@@ -37,7 +38,7 @@ class Attachment:
         self.session: Session | None = None
         self._admission: Admission | None = None
         self._used_pairing: Pairing | None = None
-        self._has_said_hello = self._has_spoken = self._has_said_goodbye = False
+        self._has_said_hello = self._has_spoken = False
         self._sent_tools = self._sent_events = False
         # Plain events that came one after another, which cost less when they are retained together.
         self._unsettled: list[frames.PostedEvent] = []
@@ -53,7 +54,7 @@ class Attachment:
             self._spend_earlier_tokens(session)
         if isinstance(frame, frames.Event):
             # A payload is a view of its frame, the rest of which need not be kept for one event.
-            name, payload = session.stream.buffer.shared_name(frame.name), frame.payload.copy()
+            name, payload = session.events.buffer.shared_name(frame.name), frame.payload.copy()
             self._unsettled.append(frames.PostedEvent(name, frame.ts, payload, frame.payload_error))
             self._unsettled_sizes.append(len(text) + _OVERHEAD_BYTES)
             return
@@ -62,17 +63,17 @@ class Attachment:
         if isinstance(frame, frames.CallReply):
             self._take_reply(session, frame)
         elif isinstance(frame, frames.EventBatch):
-            first, events = _not_yet_taken(session.stream, frame.first, frame.events)
+            first, events = _not_yet_taken(session, session.events, frame.first, frame.events)
             self._take_batch(session, first, events, len(text))
         elif isinstance(frame, frames.LogBatch):
-            first, logs = _not_yet_taken(session.logs, frame.first, frame.logs)
+            first, logs = _not_yet_taken(session, session.logs, frame.first, frame.logs)
             self._take_logs(session, first, logs, len(text))
         elif isinstance(frame, frames.ToolSnapshot | frames.ToolDelta):
             self._take_tools(session, frame)
         elif isinstance(frame, frames.EventSnapshot | frames.EventDelta):
             self._take_declarations(session, frame)
         elif isinstance(frame, frames.RunAlive):
-            session.signs_of_life += 1
+            session.run.signs_of_life += 1
             session.tell_observers()
         elif isinstance(frame, frames.ReceiptRequest):
             self._socket.send_frame(encode(frames.Receipt(frame.session_id)))
@@ -85,14 +86,15 @@ class Attachment:
         if self._unsettled and (session := self.session):
             events, sizes = self._unsettled, self._unsettled_sizes
             self._unsettled, self._unsettled_sizes = [], []
-            self._take_events(session, session.stream.latest + 1, events, sizes)
+            self._take_events(session, session.events.latest + 1, events, sizes)
 
     def lose(self, reason: SuspendReason) -> None:
         self.settle()
         if self._admission:
             self._admission.stop()
         if self.session and self.session.socket is self._socket:
-            self._sessions.suspend(self.session, "app_closed" if self._has_said_goodbye else reason)
+            has_said_goodbye = self.session.phase is Phase.LEAVING
+            self._sessions.suspend(self.session, "app_closed" if has_said_goodbye else reason)
 
     def _take_opening(self, frame: frames.OpeningFrame) -> None:
         if self._admission:
@@ -113,9 +115,9 @@ class Attachment:
 
     def _spend_earlier_tokens(self, session: Session) -> None:
         """The app's first message shows that the ack, with its new token, has arrived."""
-        self._has_spoken, session.claim_hash = True, None
-        if len(session.token_hashes) > 1:
-            del session.token_hashes[1:]
+        self._has_spoken, session.tokens.claim_hash = True, None
+        if len(session.tokens.resume_hashes) > 1:
+            del session.tokens.resume_hashes[1:]
             self._sessions.store.save(session)
         if self._used_pairing:
             self._sessions.pairings.remove(self._used_pairing)
@@ -123,14 +125,14 @@ class Attachment:
     def _take_batch(self, session: Session, first: int, events: list[frames.PostedEvent], size: int) -> None:
         if len(events) == 1:
             (event,) = events
-            event.name, event.payload = session.stream.buffer.shared_name(event.name), event.payload.copy()
+            event.name, event.payload = session.events.buffer.shared_name(event.name), event.payload.copy()
         self._take_events(session, first, events, _shares(size, len(events)))
 
     def _take_events(
         self, session: Session, first: int, events: list[frames.PostedEvent], sizes: list[int]
     ) -> None:
         self._stats.events_taken += len(events)
-        self._retain(session, session.stream, self._sessions.feed, first, events, sizes)
+        self._retain(session, session.events, self._sessions.feed, first, events, sizes)
 
     def _take_logs(self, session: Session, first: int, logs: list[frames.PostedLog], size: int) -> None:
         self._sessions.redactor.logs(logs)
@@ -140,23 +142,17 @@ class Attachment:
     def _retain(
         self,
         session: Session,
-        stream: Stream[Posted],
-        feed: Fanout[Posted],
+        stream: Stream[Kept],
+        feed: Fanout[Kept],
         first: int,
-        posted: list[Posted],
+        posted: list[Kept],
         sizes: list[int],
     ) -> None:
-        sessions, count = self._sessions, len(posted)
-        if not count:
+        if not posted:
             return
-        last = first + count - 1
-        if last > stream.history.ceiling and stream.raise_ceiling(last):
-            sessions.store.save(session)
-        if first > stream.latest + 1:
-            stream.skip_to(first - 1)
-        stream.latest = last
-        now = int(sessions.clock.wall_time() * 1000)
-        stream.buffer.extend(first, now, posted, sizes)
+        now = int(self._sessions.clock.wall_time() * 1000)
+        if stream.take(first, now, posted, sizes):
+            self._sessions.store.save(session)
         feed.publish(session.identity, first, now, posted)
 
     def _take_reply(
@@ -171,9 +167,9 @@ class Attachment:
             call.take_answer(frame)
 
     def _take_goodbye(self, session: Session, frame: frames.AppClosing) -> None:
-        self._has_said_goodbye = session.holds_calls = True
+        session.move(Trigger.SAYS_GOODBYE)
         running = set(frame.running)
-        for call_id, call in list(session.calls.items()):
+        for call_id, call in list(session.in_flight.items()):
             if isinstance(call, Call) and call_id not in running:
                 call.take_back()
 
@@ -187,71 +183,66 @@ class Attachment:
         else:
             session.tools.upsert(session.tool_entry(change, policy))
         self._sessions.announce(session, "tools_changed", {"toolCount": len(session.tools)})
-        if session.is_ready and not session.is_known:
+        if session.phase is Phase.UNDECLARED and session.tools.is_known:
             # The tools came late, so the rest of the declarations get their own moment.
+            session.move(Trigger.SENDS_TOOLS)
             self._await_registries(session)
         self._check_ready(session)
         # A call may be waiting for this very tool.
-        for call in list(session.calls.values()):
+        for call in list(session.in_flight.values()):
             call.session_changed()
 
     def _take_declarations(self, session: Session, frame: frames.EventSnapshot | frames.EventDelta) -> None:
         if isinstance(frame, frames.EventSnapshot):
-            session.events.replace(frame.events)
+            session.declared_events.replace(frame.events)
             self._sent_events = True
         elif isinstance(change := frame.change(), str):
-            session.events.remove(change)
+            session.declared_events.remove(change)
         else:
-            session.events.upsert(change)
-        self._sessions.announce(session, "events_changed", {"eventCount": len(session.events)})
+            session.declared_events.upsert(change)
+        self._sessions.announce(session, "events_changed", {"eventCount": len(session.declared_events)})
         self._check_ready(session)
 
     def _await_registries(self, session: Session) -> None:
-        session.is_ready = False
-        session.timer = self._sessions.clock.callLater(_READY_SECONDS, self._become_ready, session)
+        session.limit_phase(_READY_SECONDS, self._become_ready, session)
 
     def _check_ready(self, session: Session) -> None:
-        if self._sent_tools and self._sent_events and not session.is_ready:
+        if self._sent_tools and self._sent_events and session.phase in DECLARING:
             self._become_ready(session)
 
     def _become_ready(self, session: Session) -> None:
-        stop(session.timer)
-        session.is_ready = True
-        if session.tools.is_known:
+        if not session.tools.is_known:
+            session.move(Trigger.STAYS_SILENT)
+        else:
             # An app that has sent its tools and no events by now declares none.
-            session.events.is_known = True
-            if session.holds_calls and not session.stream.history.run_id:
+            session.declared_events.is_known = session.run.has_declared = True
+            if session.phase is Phase.RETURNING and not session.run.id:
                 self._socket.ping()
                 self._await_pause(session, None, _MOST_PAUSES_AWAITED)
             else:
-                self._release_calls(session)
+                session.move(Trigger.DECLARES)
         session.tell_observers()
         for observer in list(self._sessions.observers):
             observer.session_changed()
 
     def _await_pause(self, session: Session, latest_before: int | None, tries_left: int) -> None:
         """The pong comes behind all that the app had written, however slow its network is."""
-        latest = session.stream.latest
+        latest = session.events.latest
         if tries_left and (latest != latest_before or self._socket.unanswered_pings):
-            session.timer = self._sessions.clock.callLater(
-                _PAUSE_SECONDS, self._await_pause, session, latest, tries_left - 1
-            )
+            session.move(Trigger.MAY_HAVE_MORE)
+            session.limit_phase(_PAUSE_SECONDS, self._await_pause, session, latest, tries_left - 1)
         else:
-            self._release_calls(session)
+            session.move(Trigger.PAUSES)
             session.tell_observers()
-
-    def _release_calls(self, session: Session) -> None:
-        session.holds_calls = self._has_said_goodbye
 
 
 def _shares(size: int, count: int) -> list[int]:
     return [size // (count or 1) + _OVERHEAD_BYTES] * count
 
 
-def _not_yet_taken(stream: Stream[Posted], number: float, batch: list[Posted]) -> tuple[int, list[Posted]]:
-    """What is new in a batch that starts at `number`, and the seq of its first."""
-    if not stream.history.run_id:
+def _not_yet_taken(
+    session: Session, stream: Stream[Kept], first_number: float, batch: list[Kept]
+) -> tuple[int, list[Kept]]:
+    if not session.run.id:
         raise Refusal(Close.INVALID_MESSAGE, "a batch needs a `run` in the claim or resume")
-    first = stream.history.base + int(number)
-    taken = stream.latest + 1 - first
-    return (first + taken, batch[taken:]) if taken > 0 else (first, batch)
+    return stream.not_yet_taken(first_number, batch)

@@ -1,4 +1,4 @@
-"""The events, or the logs, that a session retains, and the one limit on the memory of all such buffers."""
+"""The entries that a stream retains, and the limits that all streams of one name share."""
 
 import heapq
 from array import array
@@ -6,24 +6,29 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import compress, count
 from operator import attrgetter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from appduct.protocol.frames import PostedEvent, PostedLog
+from appduct.protocol.frames import PostedEvent
 from appduct.protocol.glob import Glob
 
-Posted = TypeVar("Posted", PostedEvent, PostedLog)
+
+class Named(Protocol):
+    name: str
+
+
+Kept = TypeVar("Kept", bound=Named)
 
 _MOST_SEARCHES = 8
 _EVICTED: Any = PostedEvent("", 0)
 _name_of = attrgetter("name")
 
 
-class Retained(NamedTuple, Generic[Posted]):
-    """An event, with its number and the daemon's time in Unix ms."""
+class Retained(NamedTuple, Generic[Kept]):
+    """An entry, with its number and the daemon's time in Unix ms."""
 
     seq: int
     time: int
-    event: Posted
+    entry: Kept
 
 
 class _Search:
@@ -36,66 +41,66 @@ class _Search:
         self.slots = array("q")
 
 
-class EventBuffer(Generic[Posted]):
-    """Columns with one slot for each event, in order of seq. A slot's number holds until more are added."""
+class Buffer(Generic[Kept]):
+    """Columns with one slot for each entry, in order of seq. A slot's number holds until more are added."""
 
-    def __init__(self, capacity: int, budget: "Budget") -> None:
-        self._capacity, self._budget = capacity, budget
+    def __init__(self, budget: "Budget") -> None:
+        self._budget = budget
         self.size = 0
-        self.events: list[Posted] = []
+        self.entries: list[Kept] = []
         self.seqs, self.times, self.sizes = array("q"), array("q"), array("q")
         # The slots before this one are evicted, and are swept away in bulk.
         self._oldest = 0
         self._shared_names: dict[str, str] = {}
-        # A reader that pages with one pattern has each event's name looked at once.
+        # A reader that pages with one pattern has each entry's name looked at once.
         self._searches: dict[str, _Search] = {}
 
     def shared_name(self, name: str) -> str:
-        """One string for the many events of a name."""
+        """One string for the many entries of a name."""
         return self._shared_names.setdefault(name, name)
 
-    def extend(self, first_seq: int, time: int, events: list[Posted], sizes: list[int]) -> None:
-        self.events += events
-        self.seqs.extend(range(first_seq, first_seq + len(events)))
-        self.times += array("q", (time,)) * len(events)
+    def extend(self, first_seq: int, time: int, entries: list[Kept], sizes: list[int]) -> None:
+        self.entries += entries
+        self.seqs.extend(range(first_seq, first_seq + len(entries)))
+        self.times += array("q", (time,)) * len(entries)
         self.sizes.fromlist(sizes)
         self._grow(sum(sizes))
 
     def evict(self, number: int) -> None:
         start, budget = self._oldest, self._budget
         end = self._oldest = start + number
-        size, self.events[start:end] = sum(self.sizes[start:end]), [_EVICTED] * number
+        size, self.entries[start:end] = sum(self.sizes[start:end]), [_EVICTED] * number
         self.size -= size
         budget.used -= size
         budget.evicted += number
-        if end * 2 >= len(self.events):
+        if end * 2 >= len(self.entries):
             self._sweep()
 
-    def resize(self, capacity: int) -> None:
-        self._capacity = capacity
+    def fit(self) -> None:
+        """Call this when the budget has changed."""
         self._grow(0)
 
     def clear(self) -> None:
         self._budget.release(self)
-        self._oldest, self.size = len(self.events), 0
+        self._oldest, self.size = len(self.entries), 0
         self._sweep()
 
-    def at(self, slot: int) -> Retained[Posted]:
-        return Retained(self.seqs[slot], self.times[slot], self.events[slot])
+    def at(self, slot: int) -> Retained[Kept]:
+        return Retained(self.seqs[slot], self.times[slot], self.entries[slot])
 
     def count_between(self, since: int, through: int) -> int:
         return self._slot_after(through) - self._slot_after(since)
 
     def matches(self, pattern: str, since: int) -> Sequence[int]:
-        """The slots of the retained events after `since` that match, oldest first."""
-        start, end = self._slot_after(since), len(self.events)
+        """The slots of the retained entries after `since` that match, oldest first."""
+        start, end = self._slot_after(since), len(self.entries)
         if pattern == "*":
             return range(start, end)
         search = self._searches.pop(pattern, None)
         if search is None or not search.start <= start <= search.end:
             search = _Search(start)
         if search.end < end:
-            names = list(map(_name_of, self.events[search.end :]))
+            names = list(map(_name_of, self.entries[search.end :]))
             if matching := set(filter(Glob(pattern).matches, set(names))):
                 search.slots.extend(compress(count(search.end), map(matching.__contains__, names)))
             search.end = end
@@ -112,33 +117,34 @@ class EventBuffer(Generic[Posted]):
         self.size += size
         budget.used += size
         budget.changed.add(self)
-        if (excess := len(self.events) - self._oldest - self._capacity) > 0:
+        if (excess := len(self.entries) - self._oldest - budget.max_entries) > 0:
             self.evict(excess)
         if budget.used > budget.max_bytes:
             budget.enforce()
 
     def _sweep(self) -> None:
         evicted, self._oldest = self._oldest, 0
-        del self.events[:evicted], self.seqs[:evicted], self.times[:evicted], self.sizes[:evicted]
+        del self.entries[:evicted], self.seqs[:evicted], self.times[:evicted], self.sizes[:evicted]
         self._shared_names.clear()
         self._searches.clear()
 
 
 class Budget:
-    """Past `max_bytes`, the largest buffer loses its oldest events, so a flood costs only its own session."""
+    """Past `max_bytes`, the largest buffer loses its oldest entries, so a flood costs its sender alone."""
 
-    def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
+    def __init__(self, max_entries: int, max_bytes: int) -> None:
+        # For each buffer, and for all of them together.
+        self.max_entries, self.max_bytes = max_entries, max_bytes
         self.used = 0
         self.evicted = 0
         # The buffers whose size may differ from their rank.
-        self.changed: set[EventBuffer[Any]] = set()
+        self.changed: set[Buffer[Any]] = set()
         # A heap, largest first, that is only brought up to date when the budget is passed.
-        self._ranking: list[tuple[int, int, EventBuffer[Any]]] = []
-        self._current_rank: dict[EventBuffer[Any], int] = {}
+        self._ranking: list[tuple[int, int, Buffer[Any]]] = []
+        self._current_rank: dict[Buffer[Any], int] = {}
         self._ranks = count()
 
-    def release(self, buffer: EventBuffer[Any]) -> None:
+    def release(self, buffer: Buffer[Any]) -> None:
         self.used -= buffer.size
         self.changed.discard(buffer)
         self._current_rank.pop(buffer, None)
@@ -149,7 +155,7 @@ class Budget:
             largest.evict(1)
             self.changed.add(largest)
 
-    def _largest(self) -> EventBuffer[Any]:
+    def _largest(self) -> Buffer[Any]:
         if len(self._ranking) > 2 * len(self._current_rank) + 16:
             self.changed.update(self._current_rank)
             self._ranking.clear()

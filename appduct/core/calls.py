@@ -11,9 +11,8 @@ from appduct.core.audit import AuditLine, Stats, args_hash
 from appduct.core.interfaces import AppSocket, Pending, Reply, Timer, iso_time, stop
 from appduct.core.logs import digest
 from appduct.core.registry import Tool
-from appduct.core.session import Session, State
+from appduct.core.session import Session
 from appduct.core.sessions import Sessions
-from appduct.core.stream import Mark
 from appduct.core.waits import WaitAfterCall
 from appduct.protocol.contract import Called, CallState, CallTool, Notice, Outcome, Progress
 from appduct.protocol.errors import AppductError
@@ -35,12 +34,11 @@ class Calls:
         self.sessions, self.stats, self.audit, self.flush = sessions, stats, audit, flush
         # Unlike any earlier daemon's ids, so that a late result from before a restart answers nothing.
         self.ids = map(f"call_{secrets.token_hex(4)}_{{}}".format, count(1))
-        self.is_stopping = False
+        self.is_holding = self.is_stopping = False
 
     def hold(self) -> None:
         """Sends no more calls to apps that are being told of a stop."""
-        for session in self.sessions.by_id.values():
-            session.holds_calls = True
+        self.is_holding = True
 
     def stop(self) -> None:
         """Turns away new and held calls, in a way that tells their callers to try the next daemon."""
@@ -88,16 +86,17 @@ class Call(Pending):
         """Sends the call, refuses it, or holds it for an app that is on its way back."""
         session, request = self._session, self._request
         try:
-            if session.state is State.ENDED:
+            if session.has_ended:
                 raise session.ended_error()
             if request.consent == "declined":
                 raise AppductError("policy_denied", "The user declined the call.", {"reason": "declined"})
             if self._calls.is_stopping:
                 raise AppductError("daemon_stopping", "The daemon is stopping, and did not send the call.")
-            if len(session.calls) >= MAX_CALLS_IN_FLIGHT and self._id not in session.calls:
+            if len(session.in_flight) >= MAX_CALLS_IN_FLIGHT and self._id not in session.in_flight:
                 raise _invalid(f"The session already has {MAX_CALLS_IN_FLIGHT} calls in flight, the limit.")
             is_held = self._timer is not None and session.suspend_reason not in (None, "app_backgrounded")
-            if is_held or session.is_returning or self._awaits_its_tool():
+            is_being_told = self._calls.is_holding and session.socket is not None
+            if is_held or is_being_told or session.is_returning or self._awaits_its_tool():
                 if self._timer is None:
                     self._start_deadline(session.tools.by_name.get(request.name))
                 return
@@ -115,7 +114,7 @@ class Call(Pending):
             return
         if self.sent_on is None:
             self.advance()
-        elif session.state is State.ENDED:
+        elif session.has_ended:
             self._abandon(session.ended_error())
         elif session.socket is not self.sent_on:
             self._abandon(AppductError("session_suspended", session.suspended_error().message))
@@ -134,12 +133,12 @@ class Call(Pending):
         self.sent_on = self._wait = None
 
     def take_answer(self, frame: ToolResult | ToolError) -> None:
-        stream, logs = self._session.stream, self._session.logs
-        if frame.logs_after and (since := logs.history.base + int(frame.logs_after)) > self._logs_since:
+        stream, logs = self._session.events, self._session.logs
+        if frame.logs_after and (since := logs.seq_of(frame.logs_after)) > self._logs_since:
             self._set_log_cursor(since)
         if frame.redact:
             self._redact(frame)
-        if frame.after is not UNSET and stream.history.run_id:
+        if frame.after is not UNSET and self._session.run.id:
             self._set_cursor(stream.promise(frame.after))
         if isinstance(frame, ToolError):
             self._take_error(frame.error)
@@ -184,10 +183,10 @@ class Call(Pending):
 
     def _awaits_its_tool(self) -> bool:
         session, name = self._session, self._request.name
-        if name in session.tools.by_name or session.socket is None or not session.stream.history.run_id:
+        if name in session.tools.by_name or session.socket is None or not session.run.id:
             return False
-        patience = _FORMER_TOOL_SECONDS if name in session.former_tools else _NEW_TOOL_SECONDS
-        left = session.run_began_at + patience - session.clock.seconds()
+        patience = _FORMER_TOOL_SECONDS if name in session.run.former_tools else _NEW_TOOL_SECONDS
+        left = session.run.began_at + patience - session.clock.seconds()
         stop(self._patience)
         if left > 0:
             self._patience = session.clock.callLater(left, self.advance)
@@ -195,19 +194,18 @@ class Call(Pending):
 
     def _set_cursor(self, cursor: int) -> None:
         """A later wait with no `since` starts at the latest call's cursor, after a crash too."""
-        session, stream = self._session, self._session.stream
-        self._cursor, history = cursor, stream.history
-        must_store = stream.raise_ceiling(cursor)
-        if session.latest_call_id == self._id and history.wait_from != (place := Mark(cursor, history.run)):
-            history.wait_from, must_store = place, True
+        session, stream = self._session, self._session.events
+        self._cursor, must_store = cursor, stream.reserve(cursor)
+        if session.latest_call_id == self._id:
+            must_store |= stream.start_waits_at(cursor)
         if must_store:
             self._calls.sessions.store.save(session)
 
     def _set_log_cursor(self, since: int) -> None:
         """The digest of this call starts here, and so does that of a later wait."""
-        self._logs_since, history = since, self._session.logs.history
-        if history.wait_from.seq != since and self._session.latest_call_id == self._id:
-            history.wait_from = Mark(since, history.run)
+        self._logs_since = since
+        if self._session.latest_call_id == self._id:
+            self._session.logs.start_waits_at(since)
 
     def _has_consent(self, tool: Tool) -> bool:
         """False when the caller has been told to ask for it."""
@@ -241,11 +239,11 @@ class Call(Pending):
             )
         stop(self._patience)
         session.latest_call_id, session.called_at = self._id, session.clock.seconds()
-        self._set_cursor(session.stream.now)
+        self._set_cursor(session.events.now)
         self._set_log_cursor(session.logs.now)
         if request.wait_for:
             self._wait = WaitAfterCall(sessions, session, request.wait_for, self._reply)
-            self._wait.begin(session.stream.history.wait_from)
+            self._wait.begin(session.events.wait_from)
         if request.timeout_ms and request.timeout_ms > (own := call_timeout_ms(tool.listed.timeout_ms)):
             self._hint = (
                 f"The tool's own timeout, {own} ms, comes before the {request.timeout_ms} ms asked for."
@@ -260,7 +258,7 @@ class Call(Pending):
 
     def _flush_if_alone(self) -> None:
         """Its records are then made while the other end works. Overlapping calls share a write instead."""
-        if self._session.calls.keys() <= {self._id}:
+        if self._session.in_flight.keys() <= {self._id}:
             self._calls.flush()
 
     def _tell_watchers(self, outcome: Outcome | None = None, error_type: str | None = None) -> None:
@@ -269,8 +267,8 @@ class Call(Pending):
             self._id,
             request.name,
             request.caller,
-            session.stream.history.run,
-            self._cursor if was_sent else session.stream.now,
+            session.run.number,
+            self._cursor if was_sent else session.events.now,
             self._logs_since if was_sent else session.logs.now,
             round((session.clock.seconds() - self._started) * 1000),
             outcome,
@@ -289,7 +287,7 @@ class Call(Pending):
             if self._request.timeout_ms:
                 delay = max(0, self._started + delay - clock.seconds())
         self._timer = clock.callLater(delay, self._time_out, timeout_ms)
-        self._session.calls[self._id] = self
+        self._session.in_flight[self._id] = self
 
     def _time_out(self, timeout_ms: int) -> None:
         if self.sent_on is None:
@@ -327,7 +325,7 @@ class Call(Pending):
         self._is_over = True
         stop(self._timer)
         stop(self._patience)
-        self._session.calls.pop(self._id, None)
+        self._session.in_flight.pop(self._id, None)
 
     def _finish(
         self, outcome: Outcome, error_type: str | None = None, denied_reason: str | None = None
@@ -360,7 +358,7 @@ class Call(Pending):
 
 
 def call_in_flight(session: Session, call_id: str) -> Call | None:
-    call = session.calls.get(call_id)
+    call = session.in_flight.get(call_id)
     return call if isinstance(call, Call) and call.sent_on is not None else None
 
 

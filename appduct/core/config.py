@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 
 from appduct.core.policy import Policy
 from appduct.core.redaction import words_of
-from appduct.protocol.contract import Positive
+from appduct.protocol.contract import Positive, StreamName
 from appduct.protocol.jsontext import explain
 from appduct.protocol.limits import MAX_LINK_TTL_SECONDS
 from appduct.protocol.text import quoted
@@ -60,6 +60,13 @@ class Config(Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
                     f"`webOrigins`: {quoted(origin)} is not an origin as browsers send it, "
                     'such as "https://shop.test:8080": lower case, with no path and no wildcard'
                 )
+
+    def buffer_limits(self) -> dict[StreamName, tuple[int, int]]:
+        """For each stream: the entries that a session retains, and the bytes that all sessions do."""
+        return {
+            "event": (self.event_buffer_size, self.event_buffer_max_bytes),
+            "log": (self.log_buffer_size, self.log_buffer_max_bytes),
+        }
 
 
 def parse_address(key: str, text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

@@ -6,10 +6,10 @@ from typing import Generic, cast, get_args
 from msgspec import Raw
 from msgspec.json import encode
 
-from appduct.core.buffer import Posted, Retained
+from appduct.core.buffer import Kept, Retained
+from appduct.core.identity import Identity
 from appduct.core.interfaces import Clock
 from appduct.core.pages import served
-from appduct.core.session import Identity
 from appduct.core.watchers import Watcher, Watchers
 from appduct.protocol.contract import DaemonEvent, EventKind, Message, Subscribe
 from appduct.protocol.frames import PostedEvent
@@ -31,7 +31,7 @@ class Subscription:
         self.send(line)
 
 
-class Fanout(Generic[Posted]):
+class Fanout(Generic[Kept]):
     """Watchers are kept under their session's id, or under None when they watch every session."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class Fanout(Generic[Posted]):
         if not self._watchers[session_id].by_pattern:
             del self._watchers[session_id]
 
-    def publish(self, identity: Identity, first_seq: int, time: int, events: Sequence[Posted]) -> None:
+    def publish(self, identity: Identity, first_seq: int, time: int, events: Sequence[Kept]) -> None:
         if self._watchers:
             for scope in identity.id, None:
                 if watchers := self._watchers.get(scope):

@@ -10,8 +10,9 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.core.feed import Feed
+from appduct.core.identity import Origin
 from appduct.core.interfaces import Clock, Timer, stop
-from appduct.core.session import Observer, Origin, Session
+from appduct.core.session import Observer, Session
 from appduct.core.stored import TokenHash, WallTime, WholeWallTime
 from appduct.protocol.closes import Close, Refusal
 from appduct.protocol.contract import CreateLink, Transport

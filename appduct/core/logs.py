@@ -8,9 +8,10 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.core.buffer import Retained
+from appduct.core.identity import Identity
 from appduct.core.interfaces import Pending, Reply, stop
 from appduct.core.pages import select
-from appduct.core.session import Identity, Session, State
+from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.stream import Stream
 from appduct.protocol.contract import Digest, LogEntry, LoggedRequest, LogPage, LogsSince
@@ -41,7 +42,7 @@ def read_logs(session: Session, query: LogsSince) -> LogPage:
         [_served(logs, slot) for slot in slots],
         session.identity.id,
         session.identity.alias,
-        logs.run_at(read.cursor) if read.remaining else logs.history.run,
+        logs.run_at(read.cursor) if read.remaining else session.run.number,
         *read,
         hint=_hint(session, query, bool(slots)) if query.hints else None,
     )
@@ -64,22 +65,22 @@ class LogWait(Pending):
         session.observers[self] = None
 
     def take(self, identity: Identity, event: Retained[PostedLog], lines: dict[int | None, bytes]) -> None:
-        query, log = self._query, event.event
+        query, log = self._query, event.entry
         # After a restart, the app sends again what this reader has had.
         if event.seq <= query.since:
             return
         is_wanted = self._glob.matches(log.name) and (log.level in _PROBLEMS or not query.problems)
-        if is_wanted or event.seq > query.since + 1 or self._session.logs.history.run != query.run:
+        if is_wanted or event.seq > query.since + 1 or self._session.run.number != query.run:
             self._answer()
         else:
             # Once it has been seen here, its eviction is no gap.
             query.since = event.seq
 
     def session_changed(self) -> None:
-        if self._session.state is State.ENDED:
+        if self._session.has_ended:
             self._stop()
             self._reply.fail(self._session.ended_error())
-        elif self._session.logs.history.run != self._query.run:
+        elif self._session.run.number != self._query.run:
             self._answer()
 
     def cancel(self, reason: str) -> None:
@@ -99,7 +100,7 @@ class LogWait(Pending):
 def digest(logs: Stream[PostedLog], since: int) -> Digest | None:
     if logs.latest <= since:
         return None
-    problems = [logs.buffer.events[slot] for slot in _matches(logs, "*", since, True)]
+    problems = [logs.buffer.entries[slot] for slot in _matches(logs, "*", since, True)]
     dropped = logs.missing(since, logs.latest)
     if not problems and not dropped:
         return None
@@ -140,7 +141,7 @@ def _cut(text: str, room: int) -> str:
 
 
 def _matches(logs: Stream[PostedLog], pattern: str, since: int, only_problems: bool) -> Sequence[int]:
-    slots, entries = logs.buffer.matches(pattern, since), logs.buffer.events
+    slots, entries = logs.buffer.matches(pattern, since), logs.buffer.entries
     return [slot for slot in slots if entries[slot].level in _PROBLEMS] if only_problems else slots
 
 
@@ -157,11 +158,11 @@ def _served(logs: Stream[PostedLog], slot: int) -> LogEntry:
 
 
 def _hint(session: Session, query: LogsSince, has_logs: bool) -> str | None:
-    logs, said = session.logs, [session.absence()]
-    if not has_logs and logs.highest == logs.history.start:
+    logs, said = session.logs, [session.absence_remark()]
+    if not has_logs and logs.highest == logs.start:
         said.append("The app has sent no logs. Its SDK sends them after `observe()`, or for each `log()`.")
     elif not has_logs and query.name != "*" and not logs.buffer.matches(query.name, 0):
-        names = Counter(logs.buffer.events[slot].name for slot in logs.buffer.matches("*", 0))
+        names = Counter(logs.buffer.entries[slot].name for slot in logs.buffer.matches("*", 0))
         named = ", ".join(quoted(name) for name, _ in names.most_common(_MOST_NAMED))
         said.append(f"No log's name matches {quoted(query.name)}. There are: {named or 'none'}.")
     return " ".join(filter(None, said)) or None

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec import Raw
 from msgspec.json import encode
 
-from appduct.core.buffer import EventBuffer, Posted, Retained
-from appduct.core.session import Identity, Session
+from appduct.core.buffer import Buffer, Kept, Retained
+from appduct.core.identity import Identity
+from appduct.core.session import Session
 from appduct.core.stream import Mark, Stream
 from appduct.protocol.contract import AppEvent, EventData, EventPage, EventsSince, Since
 from appduct.protocol.frames import PostedEvent
@@ -38,7 +39,7 @@ class Read(NamedTuple):
 
 
 def select(
-    stream: Stream[Posted], matches: Sequence[int], query: Since, serve: Callable[[int], object]
+    stream: Stream[Kept], matches: Sequence[int], query: Since, serve: Callable[[int], object]
 ) -> tuple[Sequence[int], Read]:
     """The slots that go in the page. `serve` gives what the reader would get for one."""
     wanted = matches[-query.last :] if query.last else matches[: query.limit or None]
@@ -57,7 +58,7 @@ def select(
 
 
 def read_page(session: Session, query: EventsSince) -> EventPage | LongPage:
-    stream, buffer, max_bytes = session.stream, session.stream.buffer, query.payload_max_bytes or None
+    stream, buffer, max_bytes = session.events, session.events.buffer, query.payload_max_bytes or None
     session.check_cursor(stream, query.since)
     matches = buffer.matches(query.name, query.since)
     slots, read = select(
@@ -65,7 +66,7 @@ def read_page(session: Session, query: EventsSince) -> EventPage | LongPage:
     )
     page = EventPage([], *read)
     if not query.settled:
-        page.interrupted_after = session.interruption_after(Mark(query.since, query.run))
+        page.interrupted_after = session.interruption_after(stream, Mark(query.since, query.run))
     if not slots and query.hints:
         page.hint = session.name_hint(query.name)
     size = sum(map(buffer.sizes.__getitem__, slots))
@@ -104,12 +105,12 @@ def _that_fit(slots: Sequence[int], query: Since, serve: Callable[[int], object]
 
 
 def _parts(
-    identity: Identity, buffer: EventBuffer[PostedEvent], slots: Sequence[int], max_bytes: int | None
+    identity: Identity, buffer: Buffer[PostedEvent], slots: Sequence[int], max_bytes: int | None
 ) -> Iterator[list[AppEvent]]:
     # The buffer moves on while the reader reads, so the page keeps its own stretch of each column.
     stretch = slice(slots[0], slots[-1] + 1)
     seqs, times = buffer.seqs[stretch], buffer.times[stretch]
-    events, sizes = buffer.events[stretch], buffer.sizes[stretch]
+    events, sizes = buffer.entries[stretch], buffer.sizes[stretch]
 
     def make() -> Iterator[list[AppEvent]]:
         part, size = [], 0

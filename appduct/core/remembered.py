@@ -6,10 +6,11 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
+from appduct.core.identity import Identity
 from appduct.core.interfaces import Clock, iso_time
-from appduct.core.session import Identity, Session
+from appduct.core.session import Session
 from appduct.core.stored import Count, TokenHash, WallTime
-from appduct.protocol.contract import PairingEntry
+from appduct.protocol.contract import PairingEntry, StreamName
 
 REMEMBERED_SECONDS = 30 * 24 * 3600
 _MOST_REMEMBERED = 10_000
@@ -37,8 +38,7 @@ class Pairing(Record, tag="pairing", kw_only=True):
 
 
 class AliasRecord(Record, tag="alias", kw_only=True):
-    # Of the events, then of the logs.
-    highest_seqs: tuple[Count, Count]
+    highest_seqs: dict[StreamName, Count]
     was_interrupted: bool
 
 
@@ -105,13 +105,12 @@ class Pairings(Remembered[Pairing]):
         return [pairing for pairing in self if pairing.key == pairing.identity.id]
 
     def outlast(self, session: Session) -> None:
-        used_at = session.suspended_at or self._clock.wall_time()
+        used_at = session.absence.since if session.absence else self._clock.wall_time()
         self._add(session, session.identity.id, used_at, REMEMBERED_SECONDS, None)
 
     def displace(self, session: Session, for_seconds: float) -> None:
-        history = session.stream.history
-        key = f"{session.identity.id} {history.run % self._DISPLACED_KEPT}"
-        self._add(session, key, self._clock.wall_time(), for_seconds, history.run_id)
+        key = f"{session.identity.id} {session.run.number % self._DISPLACED_KEPT}"
+        self._add(session, key, self._clock.wall_time(), for_seconds, session.run.id)
 
     def _add(self, session: Session, key: str, used_at: float, seconds: float, run: str | None) -> None:
         self.add(
@@ -120,7 +119,7 @@ class Pairings(Remembered[Pairing]):
                 used_at=used_at,
                 expires_at=used_at + seconds,
                 identity=session.identity,
-                token_hashes=list(session.token_hashes),
+                token_hashes=list(session.tokens.resume_hashes),
                 displaced_run=run,
             )
         )

@@ -1,18 +1,19 @@
 """One app's session."""
 
 import math
-from enum import StrEnum
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
-from attrs import Factory, define
-from msgspec import Struct
+from attrs import Factory, define, field
 
-from appduct.core.interfaces import AppSocket, Clock, Timer, iso_time
+from appduct.core.identity import Identity, Tokens
+from appduct.core.interfaces import AppSocket, Clock, Timer, iso_time, stop
+from appduct.core.phases import HOLDING_CALLS, TRANSITIONS, Phase, Trigger
 from appduct.core.policy import Policy
 from appduct.core.registry import Registry, Tool, tool_entry
-from appduct.core.stored import WallTime
+from appduct.core.run import Run
 from appduct.core.stream import Mark, Stream
-from appduct.protocol.contract import SessionEntry, SuspendReason, Transport
+from appduct.protocol.contract import SessionEntry, SessionState, StreamName, SuspendReason
 from appduct.protocol.descriptors import EventDescriptor, ToolDescriptor
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import PostedEvent, PostedLog
@@ -20,6 +21,8 @@ from appduct.protocol.text import quoted
 
 # For this long after it left, an app is taken to be relaunching or reconnecting.
 RELAUNCH_SECONDS = 10
+# The streams whose entries the app posts and numbers.
+POSTED: tuple[StreamName, ...] = "event", "log"
 
 _EXPLANATIONS: dict[SuspendReason, str] = {
     "app_backgrounded": "the app is in the background. Bring it to the foreground",
@@ -29,131 +32,125 @@ _EXPLANATIONS: dict[SuspendReason, str] = {
 }
 
 
-class State(StrEnum):
-    ACTIVE = "active"  # The app's socket is open.
-    SUSPENDED = "suspended"  # The socket is lost, and the app may come back until the grace runs out.
-    ENDED = "ended"  # Revoked or expired. Nothing of it is kept.
-
-
 class Observer(Protocol):
     def session_changed(self) -> None:
         """The session has gained or lost its socket or its registries, or has ended."""
 
 
-class Origin(Struct, rename="camel", frozen=True, omit_defaults=True, gc=False):
-    """What a link says of its app. Only the control socket can set it."""
-
-    # Sessions with the same `app` continue one another. Unless the link named one, it is the link's id.
-    app: str
-    transport: Transport
-    # The daemon's address in the link.
-    address: str
-    # The key that the app was told to trust.
-    pin: str | None = None
-    is_named: bool = False
-    pid: int | None = None
-    peer: str | None = None
-    former_alias: str | None = None
-    # The Android device that reaches the daemon through `adb reverse`.
-    adb_serial: str | None = None
+class Absence(NamedTuple):
+    reason: SuspendReason
+    # In Unix seconds.
+    since: float
+    # On the steady clock. After a restart, it is when this daemon started.
+    left_at: float
 
 
-class Identity(Struct, rename="camel", frozen=True, gc=False):
-    id: str
-    alias: str
-    # The alias without the number that it got for being taken.
-    base_alias: str
-    origin: Origin
-    device: dict[str, str]
-    created_at: WallTime
-    claimed_at: WallTime
-
-
-@define(eq=False)
+@define(eq=False, kw_only=True)
 class Session:
     identity: Identity
-    stream: Stream[PostedEvent]
-    logs: Stream[PostedLog]
     clock: Clock
-    # The newest resume token's hash, then the one before, until the newest is known to have arrived.
-    token_hashes: list[str] = Factory(list)
-    # The link's token, likewise, so that a run whose first ack was lost can claim again.
-    claim_hash: str | None = None
-    keeps_pairing: bool = False
-    state: State = State.SUSPENDED
-    socket: AppSocket | None = None
-    suspended_at: float | None = None
-    suspend_reason: SuspendReason | None = None
-    # These three are on the steady clock.
-    left_at: float = -math.inf
-    run_began_at: float = -math.inf
-    called_at: float = -math.inf
-    # Counts the times that the app has connected, or has answered a check.
-    signs_of_life: int = 0
-    # The grace timer while suspended, and the wait for the registries after an ack.
-    timer: Timer | None = None
-    is_ready: bool = False
-    # Until an app that has come back has declared its tools, and sent what it had queued.
-    holds_calls: bool = False
+    run: Run
+    streams: dict[StreamName, Stream[Any]]
+    tokens: Tokens = Factory(Tokens)
     tools: Registry[Tool] = Factory(Registry)
-    events: Registry[EventDescriptor] = Factory(Registry)
-    # What the run before this one had, which this one may be about to register.
-    former_tools: frozenset[str] = frozenset()
-    is_doubted: bool = False
-    displaced_pid: int | None = None
+    declared_events: Registry[EventDescriptor] = Factory(Registry)
+    # Only `move` changes these two.
+    phase: Phase = field(default=Phase.NEW, init=False)
+    _timer: Timer | None = field(default=None, init=False)
+    # While it lives, it has one of these two.
+    socket: AppSocket | None = None
+    absence: Absence | None = None
+    # The calls that are held or running, by id.
+    in_flight: dict[str, Observer] = Factory(dict)
     latest_call_id: str | None = None
-    calls: dict[str, Observer] = Factory(dict)
+    called_at: float = -math.inf
     observers: dict[Observer, None] = Factory(dict)
 
+    def move(self, trigger: Trigger) -> None:
+        """Goes to the next phase, and stops the timer of the one that it leaves."""
+        self.phase = TRANSITIONS[self.phase][trigger]
+        stop(self._timer)
+
+    def limit_phase(self, seconds: float, then: Callable[..., object], *args: object) -> None:
+        """Calls `then` if the session is still in this phase after that long."""
+        self._timer = self.clock.callLater(seconds, then, *args)
+
     @property
-    def streams(self) -> tuple[Stream[Any], Stream[Any]]:
-        return self.stream, self.logs
+    def events(self) -> Stream[PostedEvent]:
+        return self.streams["event"]
+
+    @property
+    def logs(self) -> Stream[PostedLog]:
+        return self.streams["log"]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.phase is Phase.ENDED
+
+    @property
+    def suspend_reason(self) -> SuspendReason | None:
+        return self.absence.reason if self.absence else None
+
+    @property
+    def left_at(self) -> float:
+        return self.absence.left_at if self.absence else -math.inf
 
     @property
     def has_just_left(self) -> bool:
-        return (
-            self.state is State.SUSPENDED
-            and self.suspend_reason != "app_backgrounded"
-            and self.clock.seconds() - self.left_at < RELAUNCH_SECONDS
-        )
+        is_recent = self.clock.seconds() - self.left_at < RELAUNCH_SECONDS
+        return is_recent and self.suspend_reason != "app_backgrounded" and not self.has_ended
 
     @property
     def is_returning(self) -> bool:
-        if self.state is State.SUSPENDED:
-            return self.suspend_reason == "daemon_restart" or self.has_just_left
-        return self.state is State.ACTIVE and self.holds_calls
+        if self.absence is None:
+            return self.phase in HOLDING_CALLS
+        return self.has_just_left or (self.absence.reason == "daemon_restart" and not self.has_ended)
 
     @property
     def has_closed_cleanly(self) -> bool:
-        return self.suspend_reason == "app_closed" and self.stream.latest >= self.stream.now
+        return self.suspend_reason == "app_closed" and self.events.latest >= self.events.now
 
     @property
     def is_known(self) -> bool:
-        return self.tools.is_known and self.events.is_known
+        return self.tools.is_known and self.declared_events.is_known
+
+    @property
+    def may_have_lost_its_last(self) -> bool:
+        """A run that comes back shows that nothing was lost with its socket. Until then, nobody knows."""
+        if not self.run.id or self.suspend_reason in (None, "app_backgrounded") or self.has_closed_cleanly:
+            return False
+        return not (self.suspend_reason == "daemon_restart" and self.has_just_left)
+
+    def highest_seqs(self) -> dict[StreamName, int]:
+        return {name: self.streams[name].highest for name in POSTED}
 
     def apply(self, policy: Policy) -> None:
         if self.tools:
             self.tools.replace(self.tool_entry(tool.descriptor, policy) for tool in self.tools.ordered)
 
     def tell_observers(self) -> None:
-        for observer in [*self.calls.values(), *self.observers]:
+        for observer in [*self.in_flight.values(), *self.observers]:
             observer.session_changed()
 
     def entry(self) -> SessionEntry:
         identity = self.identity
         return SessionEntry(
-            identity.id,
-            identity.alias,
-            "active" if self.state is State.ACTIVE else "suspended",
-            identity.device,
-            iso_time(identity.created_at),
-            iso_time(identity.claimed_at),
-            len(self.tools),
-            self.stream.now,
-            self.stream.history.run,
-            None if self.suspended_at is None else iso_time(self.suspended_at),
-            self.suspend_reason,
+            session_id=identity.id,
+            alias=identity.alias,
+            state=self.state,
+            device=identity.device,
+            created_at=iso_time(identity.created_at),
+            claimed_at=iso_time(identity.claimed_at),
+            tool_count=len(self.tools),
+            latest_seq=self.events.now,
+            run=self.run.number,
+            suspended_at=iso_time(self.absence.since) if self.absence else None,
+            suspend_reason=self.suspend_reason,
         )
+
+    @property
+    def state(self) -> SessionState:
+        return "suspended" if self.socket is None else "active"
 
     def require_known(self) -> None:
         if not self.is_known:
@@ -185,46 +182,38 @@ class Session:
                 {"latestSeq": stream.now},
             )
 
-    def interruption_after(self, place: Mark) -> int | None:
-        """The first seq at or after `place` after which events may have been lost without being counted."""
-        stream = self.stream
-        if (seq := stream.interruption_after(place)) is not None or not stream.history.run_id:
-            return seq
-        # A run that comes back shows that nothing was lost. Until then, nobody knows.
-        if self.suspend_reason in (None, "app_backgrounded") or self.has_closed_cleanly:
-            return None
-        if self.suspend_reason == "daemon_restart" and self.has_just_left:
-            return None
-        return max(stream.latest, place.seq)
+    def interruption_after(self, stream: Stream[Any], place: Mark) -> int | None:
+        """The first seq at or after `place` after which entries may have been lost without being counted."""
+        seq = stream.interruption_after(place)
+        return max(stream.latest, place.seq) if seq is None and self.may_have_lost_its_last else seq
 
     def break_news(self) -> dict[str, int]:
         """For a session that has just lost its socket. Only a plain v2 app loses events with it."""
-        is_broken = not self.stream.history.run_id and self.suspend_reason != "app_closed"
-        return {"interruptedAfter": self.stream.latest} if is_broken else {}
+        is_broken = not self.run.id and self.suspend_reason != "app_closed"
+        return {"interruptedAfter": self.events.latest} if is_broken else {}
 
     def name_hint(self, pattern: str) -> str | None:
         """A pattern that matches nothing declared or retained is probably a wrong guess."""
-        if not self.events or self.events.matching(pattern) or self.stream.buffer.matches(pattern, 0):
+        declared = self.declared_events
+        if not declared or declared.matching(pattern) or self.events.buffer.matches(pattern, 0):
             return None
         return self.undeclared_remark(pattern)
 
     def undeclared_remark(self, pattern: str) -> str:
-        nearest = self.events.nearest_names(pattern.replace("*", ""))
+        nearest = self.declared_events.nearest_names(pattern.replace("*", ""))
         return f"The app declares no event matching {quoted(pattern)}. Nearest: {nearest}."
 
-    def absence(self) -> str | None:
-        if self.suspended_at is None or self.suspend_reason is None:
+    def absence_remark(self) -> str | None:
+        if self.absence is None:
             return None
-        return (
-            f"{self.identity.alias} is away, suspended ({self.suspend_reason}) since "
-            f"{iso_time(self.suspended_at)}: {_EXPLANATIONS[self.suspend_reason]}."
-        )
+        reason, since, _ = self.absence
+        alias = self.identity.alias
+        return f"{alias} is away, suspended ({reason}) since {iso_time(since)}: {_EXPLANATIONS[reason]}."
 
     def suspended_error(self) -> AppductError:
-        message = self.absence() or f"{self.identity.alias} has only just come back, and is not ready yet."
-        return AppductError(
-            "session_suspended", message, {"reason": self.suspend_reason or "connection_lost"}
-        )
+        unready = f"{self.identity.alias} has only just come back, and is not ready yet."
+        details = {"reason": self.suspend_reason or "connection_lost"}
+        return AppductError("session_suspended", self.absence_remark() or unready, details)
 
     def ended_error(self) -> AppductError:
         return AppductError(

@@ -1,24 +1,28 @@
 """The life of sessions: opened, suspended, continued and ended."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 from msgspec import UNSET, UnsetType
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.core.aliases import Numbering
-from appduct.core.buffer import Budget, EventBuffer
+from appduct.core.buffer import Budget, Buffer
 from appduct.core.config import Config
 from appduct.core.feed import Fanout, Feed
-from appduct.core.interfaces import AppSocket, Clock, stop
+from appduct.core.identity import Identity
+from appduct.core.interfaces import AppSocket, Clock
 from appduct.core.links import Links
 from appduct.core.peers import Peers
+from appduct.core.phases import Phase, Trigger
 from appduct.core.redaction import Redactor
 from appduct.core.remembered import REMEMBERED_SECONDS, AliasRecord, Pairings, Remembered, Store
-from appduct.core.session import RELAUNCH_SECONDS, Identity, Observer, Session, State
-from appduct.core.stream import History, Mark, Stream
+from appduct.core.run import Run
+from appduct.core.session import POSTED, RELAUNCH_SECONDS, Absence, Observer, Session
+from appduct.core.stream import Numbers, Stream
 from appduct.protocol.closes import Close
-from appduct.protocol.contract import EventKind, SuspendReason
+from appduct.protocol.contract import EventKind, StreamName, SuspendReason
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import Opening, PostedLog, SessionAck
 from appduct.protocol.link import base64url
@@ -43,8 +47,8 @@ class Sessions:
         self.pairings = Pairings(clock, store)
         self.peers = Peers(clock, store)
         self.former_aliases = Remembered[AliasRecord](clock, store)
-        self.budget = Budget(config.event_buffer_max_bytes)
-        self.log_budget, self.log_feed = Budget(config.log_buffer_max_bytes), Fanout[PostedLog]()
+        self.budgets = {name: Budget(*limits) for name, limits in config.buffer_limits().items()}
+        self.log_feed = Fanout[PostedLog]()
         self.redactor = Redactor(config.redact_keys)
         self.by_id: dict[str, Session] = {}
         self.by_alias: dict[str, Session] = {}
@@ -90,56 +94,54 @@ class Sessions:
     def free_alias(self, base: str) -> str:
         return self._numbering.free_alias(base, self.by_alias)
 
-    def add(self, identity: Identity, events: tuple[History, int], logs: tuple[History, int]) -> Session:
-        """Each stream starts from a history and its latest seq."""
-        session = Session(
-            identity,
-            Stream(EventBuffer(self.config.event_buffer_size, self.budget), *events),
-            Stream(EventBuffer(self.config.log_buffer_size, self.log_budget), *logs),
-            self.clock,
-        )
+    def add(self, identity: Identity, run: Run, stored: Mapping[StreamName, Numbers]) -> Session:
+        streams = {
+            name: Stream[Any](Buffer(budget), run, stored.get(name) or Numbers())
+            for name, budget in self.budgets.items()
+        }
+        session = Session(identity=identity, clock=self.clock, run=run, streams=streams)
         self.by_id[identity.id] = self.by_alias[identity.alias] = session
         self.by_app.setdefault(identity.origin.app, {})[session] = None
         return session
 
-    def open(self, identity: Identity, run_id: str | None) -> Session:
+    def open(self, identity: Identity, run: Run) -> Session:
         """A new session. It numbers on from any session whose cursors a reader may bring to it."""
-        earlier = [((self.lowest_start, self.lowest_start), True)]
+        earlier = [(dict.fromkeys(POSTED, self.lowest_start), True)]
         if record := self.former_aliases.get(identity.alias):
             earlier.append((record.highest_seqs, record.was_interrupted))
         if away := self._away_by_model.get(identity.device.get("model", "")):
             twin = next(reversed(away))
-            earlier.append((_highest_seqs(twin), not twin.has_closed_cleanly))
-        session = self.add(identity, (History(run_id=run_id), 0), (History(run_id=run_id), 0))
-        session.run_began_at = self.clock.seconds()
-        for index, stream in enumerate(session.streams):
-            seq, was_interrupted = max((seqs[index], was_interrupted) for seqs, was_interrupted in earlier)
+            earlier.append((twin.highest_seqs(), not twin.has_closed_cleanly))
+        session = self.add(identity, run, {})
+        for name in POSTED:
+            seq, was_interrupted = max((seqs.get(name, 0), was_broken) for seqs, was_broken in earlier)
             if seq:
-                stream.number_on(seq, was_interrupted)
+                session.streams[name].number_on(seq, was_interrupted)
         return session
 
-    def relaunch(self, session: Session, identity: Identity, run_id: str | None) -> dict[str, int]:
+    def relaunch(self, session: Session, identity: Identity, run: Run) -> dict[str, int]:
         """Gives the session to a new run, and returns what subscribers are told of that."""
-        stream, was_interrupted = session.stream, not session.has_closed_cleanly
+        former, now, was_interrupted = session.run, self.clock.wall_time(), not session.has_closed_cleanly
         if session.socket is not None:
             session.socket.abandon()
-            self.detach(session, "connection_lost", self.clock.wall_time())
-        if was_interrupted and stream.history.run_id and not session.identity.origin.is_named:
+            self.detach(session, "connection_lost", now)
+        if was_interrupted and former.id and not session.identity.origin.is_named:
             self.pairings.displace(session, self.config.grace_seconds)
-        if was_interrupted:
-            session.displaced_pid = session.identity.origin.pid
+        run.number, run.has_declared = former.number + 1, False
+        run.former_tools = frozenset(session.tools.by_name)
+        run.displaced_pid = session.identity.origin.pid if was_interrupted else former.displaced_pid
         self._forget_absence(session)
         record = self.former_aliases.get(identity.alias) if identity.alias != session.identity.alias else None
         self._reidentify(session, identity)
-        session.run_began_at = self.clock.seconds()
-        session.former_tools, session.holds_calls = frozenset(session.tools.by_name), True
-        for each, at_least in zip(session.streams, record.highest_seqs if record else (0, 0), strict=True):
-            each.relaunch(run_id, was_interrupted, at_least)
-            if session.run_began_at - session.called_at >= RELAUNCH_SECONDS:
-                each.history.wait_from = Mark(each.latest, each.history.run)
-        return {"relaunchedAfter": stream.latest} | (
-            {"interruptedAfter": stream.latest} if was_interrupted else {}
-        )
+        session.run = run
+        interrupted_at = session.absence.since if session.absence and was_interrupted else None
+        for name in POSTED:
+            stream = session.streams[name]
+            stream.relaunch(run, now, interrupted_at, record.highest_seqs.get(name, 0) if record else 0)
+            if run.began_at - session.called_at >= RELAUNCH_SECONDS:
+                stream.start_waits_at(stream.latest)
+        news = {"relaunchedAfter": session.events.latest, "run": run.number}
+        return news | {"interruptedAfter": session.events.latest} if was_interrupted else news
 
     def give_up_alias(self, session: Session) -> None:
         """The session lives on, numbered."""
@@ -148,20 +150,20 @@ class Sessions:
         self.store.save(session)
 
     def attach(self, session: Session, socket: AppSocket, frame: Opening) -> None:
-        stop(session.timer)
         self._forget_absence(session)
-        session.holds_calls |= bool(session.calls)
-        session.state, session.socket, session.keeps_pairing = State.ACTIVE, socket, frame.keeps_pairing
-        session.suspended_at = session.suspend_reason = None
-        session.signs_of_life += 1
+        is_stale = not (session.run.has_declared and session.tools.is_known)
+        holds_calls = is_stale or session.in_flight or session.suspend_reason == "daemon_restart"
+        session.move(Trigger.RETURNS if holds_calls else Trigger.CONNECTS)
+        session.socket, session.absence, session.tokens.are_kept = socket, None, frame.keeps_pairing
+        session.run.signs_of_life += 1
         self.active[session] = None
         identity = session.identity
         token = base64url(new_token(needs_proof=identity.origin.transport == "web"))
-        session.token_hashes.insert(0, token_hash(token))
+        session.tokens.resume_hashes.insert(0, token_hash(token))
         keepalive, grace = self.config.keepalive_interval_seconds, self.config.grace_seconds
         ack = SessionAck(identity.id, "ok", identity.alias, token, keepalive, grace, True)
         if frame.run:
-            ack.events_received = session.stream.acknowledge(frame.posted)
+            ack.events_received = session.events.acknowledge(frame.posted)
             ack.logs_received = session.logs.acknowledge(frame.logs_posted)
         self.store.save(session)
         socket.send_frame(encode(ack))
@@ -173,26 +175,22 @@ class Sessions:
 
     def detach(self, session: Session, reason: SuspendReason, at: float) -> None:
         """Makes the session wait for its app, for what is left of the grace that began at `at`."""
-        stop(session.timer)
-        session.state, session.socket, session.is_ready = State.SUSPENDED, None, False
-        session.suspended_at, session.suspend_reason = at, reason
+        session.move(Trigger.LOSES_SOCKET)
         absent_for = max(0, self.clock.wall_time() - at)
-        session.left_at = self.clock.seconds() - (0 if reason == "daemon_restart" else absent_for)
-        session.holds_calls |= reason == "daemon_restart"
+        left_at = self.clock.seconds() - (0 if reason == "daemon_restart" else absent_for)
+        session.socket, session.absence = None, Absence(reason=reason, since=at, left_at=left_at)
         if session.break_news():
-            session.stream.mark_interruption()
+            session.events.mark_interruption(at)
         self.active.pop(session, None)
         if model := session.identity.device.get("model"):
             self._away_by_model.setdefault(model, {})[session] = None
-        session.timer = self.clock.callLater(
-            max(0, self.config.grace_seconds - absent_for), self.expire, session
-        )
+        session.limit_phase(max(0, self.config.grace_seconds - absent_for), self.expire, session)
         session.tell_observers()
 
     def expire(self, session: Session) -> None:
-        if session.keeps_pairing:
+        if session.tokens.are_kept:
             self.pairings.outlast(session)
-        self._end(session, "session_expired")
+        self._end(session, Trigger.EXPIRES, "session_expired")
 
     def revoke(self, session: Session) -> None:
         if session.socket is not None:
@@ -201,7 +199,7 @@ class Sessions:
             self.pairings.remove(pairing)
         if peer := session.identity.origin.peer:
             self.peers.withdraw(peer)
-        self._end(session, "session_revoked")
+        self._end(session, Trigger.IS_DROPPED, "session_revoked")
 
     def revoke_selected(self, selector: str | UnsetType) -> None:
         """Ends a session, or else an unused link, a pairing or all that a peer has."""
@@ -224,14 +222,12 @@ class Sessions:
         """Call this when the config has changed."""
         config = self.config
         self.redactor = Redactor(config.redact_keys)
-        self.budget.max_bytes, self.log_budget.max_bytes = (
-            config.event_buffer_max_bytes,
-            config.log_buffer_max_bytes,
-        )
+        for name, limits in config.buffer_limits().items():
+            self.budgets[name].max_entries, self.budgets[name].max_bytes = limits
         for session in self.by_id.values():
             session.apply(config.policy)
-            session.stream.buffer.resize(config.event_buffer_size)
-            session.logs.buffer.resize(config.log_buffer_size)
+            for stream in session.streams.values():
+                stream.buffer.fit()
 
     def paired_with_another_key(self, pin: str) -> list[str]:
         """A named app asks for a new link by itself, and one that is connected has the new pin built in."""
@@ -248,10 +244,9 @@ class Sessions:
 
         That app will never resume, so its session gets only a moment more.
         """
-        if session.suspend_reason == "daemon_restart" and not session.is_doubted:
-            session.is_doubted = True
-            stop(session.timer)
-            session.timer = self.clock.callLater(_DOUBTED_SECONDS, self.expire, session)
+        if session.suspend_reason == "daemon_restart" and session.phase is Phase.AWAY:
+            session.move(Trigger.WRONG_TOKEN)
+            session.limit_phase(_DOUBTED_SECONDS, self.expire, session)
 
     def announce(self, session: Session, kind: EventKind, data: object) -> None:
         self.feed.announce(kind, data, session.identity.id, session.identity.alias)
@@ -269,22 +264,22 @@ class Sessions:
         alias, now = session.identity.alias, self.clock.wall_time()
         del self.by_alias[alias]
         self._numbering.release(alias)
-        if any(_highest_seqs(session)):
+        if any(session.highest_seqs().values()):
             record = AliasRecord(
                 key=alias,
                 used_at=now,
                 expires_at=now + REMEMBERED_SECONDS,
-                highest_seqs=_highest_seqs(session),
-                was_interrupted=session.state is not State.ACTIVE and not session.has_closed_cleanly,
+                highest_seqs=session.highest_seqs(),
+                was_interrupted=session.socket is None and not session.has_closed_cleanly,
             )
             self.former_aliases.add(record)
 
     def _forget_absence(self, session: Session) -> None:
         _discard(self._away_by_model, session.identity.device.get("model", ""), session)
 
-    def _end(self, session: Session, kind: EventKind) -> None:
-        stop(session.timer)
-        session.state, session.socket = State.ENDED, None
+    def _end(self, session: Session, trigger: Trigger, kind: EventKind) -> None:
+        session.move(trigger)
+        session.socket = None
         identity = session.identity
         self._release_alias(session)
         self._forget_absence(session)
@@ -293,7 +288,7 @@ class Sessions:
         self.active.pop(session, None)
         self.store.forget_session(identity.id)
         session.tell_observers()
-        for stream in session.streams:
+        for stream in session.streams.values():
             stream.buffer.clear()
         self.announce(session, kind, {})
 
@@ -301,10 +296,6 @@ class Sessions:
         sessions = sorted(self.by_id.values(), key=lambda session: session.state)
         named = ", ".join(f"{session.identity.alias} ({session.state})" for session in sessions[:_MOST_NAMED])
         return named + (f" and {len(sessions) - _MOST_NAMED} more" if len(sessions) > _MOST_NAMED else "")
-
-
-def _highest_seqs(session: Session) -> tuple[int, int]:
-    return session.stream.highest, session.logs.highest
 
 
 def _discard(groups: dict[str, dict[Session, None]], key: str, session: Session) -> None:

@@ -7,10 +7,12 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from appduct.core.buffer import Retained
+from appduct.core.identity import Identity
 from appduct.core.interfaces import Clock, Pending, Reply, Timer, stop
 from appduct.core.logs import digest
 from appduct.core.pages import served
-from appduct.core.session import Identity, Session, State
+from appduct.core.phases import SETTLED
+from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.stream import Mark
 from appduct.protocol.contract import Called, Digest, Notice, Waited, WaitFor, WaitForSession, Waiting
@@ -31,11 +33,11 @@ class EventWait(Pending):
         self._pattern, self._max_bytes = wanted.name, wanted.payload_max_bytes or None
         self._timeout_ms = wait_timeout_ms(wanted.timeout_ms or None)
         self._timer: Timer | None = None
-        self._logs_since = session.logs.history.wait_from.seq
+        self._logs_since = session.logs.wait_from.seq
         self.is_waiting = False
 
     def begin(self, place: Mark) -> None:
-        stream, since, self._place = self._session.stream, place.seq, place
+        stream, since, self._place = self._session.events, place.seq, place
         matches = stream.buffer.matches(self._pattern, since)
         # Events that are evicted from here on have been seen by this wait, so they are no gap in it.
         self._dropped = stream.missing(since, stream.buffer.seqs[matches[0]] if matches else stream.latest)
@@ -58,7 +60,7 @@ class EventWait(Pending):
             self._answer(event)
 
     def session_changed(self) -> None:
-        if self.is_waiting and self._session.state is State.ENDED:
+        if self.is_waiting and self._session.has_ended:
             self._fail(self._session.ended_error())
 
     def cancel(self, reason: str) -> None:
@@ -69,7 +71,7 @@ class EventWait(Pending):
             self.is_waiting = False
             stop(self._timer)
             self._sessions.feed.unwatch(self._session.identity.id, self._pattern, self)
-            del self._session.observers[self], self._session.stream.gap_listeners[self._count_gap]
+            del self._session.observers[self], self._session.events.gap_listeners[self._count_gap]
 
     def _count_gap(self, after: int, through: int) -> None:
         self._dropped += max(0, through - max(after, self._place.seq))
@@ -77,8 +79,9 @@ class EventWait(Pending):
     def _answer(self, retained: Retained[PostedEvent]) -> None:
         session = self._session
         event = served(session.identity, retained, self._max_bytes)
-        relaunch = session.stream.relaunch_between(self._place, retained.seq)
-        self._succeed(Waited(event, self._dropped, session.interruption_after(self._place), relaunch))
+        relaunch = session.events.relaunch_between(self._place, retained.seq)
+        interruption = session.interruption_after(session.events, self._place)
+        self._succeed(Waited(event, self._dropped, interruption, relaunch))
 
     def _succeed(self, waited: Waited) -> None:
         self._reply.succeed(waited)
@@ -88,11 +91,11 @@ class EventWait(Pending):
         self._reply.fail(error)
 
     def _time_out(self) -> None:
-        stream, place = self._session.stream, self._place
+        stream, place = self._session.events, self._place
         known = {
             "cursor": max(stream.latest, place.seq),
             "dropped": self._dropped,
-            "interruptedAfter": self._session.interruption_after(place),
+            "interruptedAfter": self._session.interruption_after(stream, place),
             "relaunchedAfter": stream.relaunch_between(place, None),
         }
         details = {key: value for key, value in known.items() if value is not None}
@@ -105,9 +108,9 @@ class EventWait(Pending):
 
     def _what_happened_instead(self, details: dict[str, int]) -> list[str]:
         session, pattern, since = self._session, self._pattern, self._place.seq
-        buffer = session.stream.buffer
+        buffer = session.events.buffer
         said = [f"No event matching {quoted(pattern)} came after seq {since} within {self._timeout_ms} ms."]
-        if arrived := Counter(buffer.events[slot].name for slot in buffer.matches("*", since)):
+        if arrived := Counter(buffer.entries[slot].name for slot in buffer.matches("*", since)):
             named = ", ".join(f"{quoted(name)} ({count})" for name, count in arrived.most_common(_MOST_NAMED))
             more = f" and {len(arrived) - _MOST_NAMED} other names" if len(arrived) > _MOST_NAMED else ""
             said.append(f"These did: {named}{more}.")
@@ -124,9 +127,9 @@ class EventWait(Pending):
         if matches := buffer.matches(pattern, 0):
             earlier = buffer.seqs[matches[-1]]
             said.append(f"There is an earlier match at seq {earlier}: use since {earlier - 1} to get it.")
-        if session.events and not session.events.matching(pattern):
+        if session.declared_events and not session.declared_events.matching(pattern):
             said.append(session.undeclared_remark(pattern))
-        if absence := session.absence():
+        if absence := session.absence_remark():
             said.append(absence)
         return said
 
@@ -156,7 +159,7 @@ class WaitAfterCall(EventWait):
                 self._dropped = min(dropped, event.seq - called.cursor - 1)
                 self.take(self._session.identity, event, {})
                 return
-        self._dropped = min(self._dropped, max(0, self._session.stream.latest - called.cursor))
+        self._dropped = min(self._dropped, max(0, self._session.events.latest - called.cursor))
         if len(self._early) == _MOST_SET_ASIDE:
             self.stop()
             self.begin(self._place)
@@ -207,7 +210,7 @@ class SessionWait(Pending):
 
     def session_changed(self) -> None:
         session, selector = self._session(), self._selector or ""
-        if session and session.is_ready:
+        if session and session.phase in SETTLED:
             self._stop()
             self._reply.succeed(session.entry())
         elif self._must_exist and not session and selector not in self._sessions.links.by_id:
@@ -218,12 +221,12 @@ class SessionWait(Pending):
 
     def _session(self) -> Session | None:
         if self._selector is UNSET:
-            return next((session for session in reversed(self._sessions.active) if session.is_ready), None)
+            return next((each for each in reversed(self._sessions.active) if each.phase in SETTLED), None)
         return self._sessions.find(self._selector)
 
     def _time_out(self, timeout_ms: int) -> None:
         if session := self._session():
-            cause = session.absence() or "The app is connected, and is still declaring its tools."
+            cause = session.absence_remark() or "The app is connected, and is still declaring its tools."
         elif self._must_exist:
             cause = "No app has claimed the link, which is still good."
         else:
@@ -261,7 +264,7 @@ class AfterRestart(Pending):
     def _finish(self) -> None:
         self._stop()
         try:
-            if self._session.state is State.ENDED:
+            if self._session.has_ended:
                 raise self._session.ended_error()
             self._reply.succeed(self._answer())
         except AppductError as error:

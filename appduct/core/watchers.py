@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, Protocol
 
 from appduct.core.buffer import Retained
-from appduct.core.session import Identity
+from appduct.core.identity import Identity
 from appduct.protocol.glob import Glob
 
 _MOST_ROUTES = 1024

@@ -160,7 +160,7 @@ class Methods:
     def _list_tools(self, params: contract.ListTools, exchange: Exchange) -> contract.ToolPage | Pending:
         def answer(session: Session) -> contract.ToolPage:
             page = list_tools(session.tools, params)
-            page.hint = session.absence() if params.hints else None
+            page.hint = session.absence_remark() if params.hints else None
             return page
 
         return self._from_registries(params, exchange, answer)
@@ -180,8 +180,8 @@ class Methods:
         self, params: contract.ListEvents, exchange: Exchange
     ) -> contract.DeclaredEvents | Pending:
         def answer(session: Session) -> contract.DeclaredEvents:
-            found = session.events.matching(params.name)
-            hints = [session.absence(), session.name_hint(params.name)] if params.hints else []
+            found = session.declared_events.matching(params.name)
+            hints = [session.absence_remark(), session.name_hint(params.name)] if params.hints else []
             hint = " ".join(filter(None, hints)) or None
             return contract.DeclaredEvents(page_of(found, params), len(found), hint)
 
@@ -193,12 +193,12 @@ class Methods:
         return read_page(self._sessions.select(params.selector), params)
 
     def _breaks(self, params: contract.Selecting, exchange: Exchange) -> contract.Breaks:
-        history = self._sessions.select(params.selector).stream.history
+        session = self._sessions.select(params.selector)
         relaunches, interruptions = (
             [contract.Break(mark.seq, mark.run) for mark in marks if mark.run]
-            for marks in (history.relaunches, history.interruptions)
+            for marks in (session.events.relaunches, session.events.interruptions)
         )
-        return contract.Breaks(history.run, relaunches, interruptions)
+        return contract.Breaks(session.run.number, relaunches, interruptions)
 
     def _subscribe(self, params: contract.Subscribe, exchange: Exchange) -> Done:
         sessions, caller = self._sessions, exchange.caller
@@ -210,8 +210,8 @@ class Methods:
 
     def _wait_for_event(self, params: contract.WaitForEvent, exchange: Exchange) -> Pending:
         session = self._sessions.select(params.selector)
-        place = session.stream.history.wait_from if params.since is UNSET else Mark(params.since, params.run)
-        session.check_cursor(session.stream, place.seq)
+        place = session.events.wait_from if params.since is UNSET else Mark(params.since, params.run)
+        session.check_cursor(session.events, place.seq)
         wait = EventWait(self._sessions, session, params, exchange)
         wait.begin(place)
         if wait.is_waiting:

@@ -75,10 +75,10 @@ class _DaemonCollector(Collector):
 
         yield CounterMetricFamily("appduct_events_taken", "Events taken from apps.", stats.events_taken)
         yield CounterMetricFamily(
-            "appduct_events_evicted", "Events that left a full buffer.", sessions.budget.evicted
+            "appduct_events_evicted", "Events that left a full buffer.", sessions.budgets["event"].evicted
         )
         yield GaugeMetricFamily(
-            "appduct_event_buffer_bytes", "Bytes of retained events.", sessions.budget.used
+            "appduct_event_buffer_bytes", "Bytes of retained events.", sessions.budgets["event"].used
         )
         yield GaugeMetricFamily(
             "appduct_unclaimed_sockets", "Sockets yet to claim.", len(self._sockets.unclaimed)

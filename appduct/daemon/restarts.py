@@ -8,8 +8,8 @@ from twisted.application.service import MultiService
 from twisted.logger import Logger
 
 from appduct.core.remembered import AliasRecord, Pairing, PeerRecord, Record
+from appduct.core.run import Run
 from appduct.core.sessions import Sessions
-from appduct.core.stream import History
 from appduct.daemon.retained_file import restore_retained, write_retained
 from appduct.daemon.store import SessionStore
 from appduct.daemon.store_records import DaemonRecord, SessionRecord, session_record
@@ -62,9 +62,6 @@ class Restarts(MultiService):
     def stopService(self) -> None:
         sessions, store = self._sessions, self._store
         store.finish_writing()
-        for session in sessions.by_id.values():
-            for stream in session.streams:
-                stream.history.ceiling = stream.highest
         daemon = self._daemon_record()
         daemon.links, daemon.booted_at = list(sessions.links), None
         store.save_records(
@@ -123,35 +120,34 @@ class Restarts(MultiService):
 
     def _restore_session(self, record: SessionRecord, is_whole: bool) -> None:
         if not is_whole:
-            record.latest = record.latest_log = record.suspend_reason = None
-            for history in record.history, record.log_history:
-                history.ceiling = max(history.ceiling, self._store.reserve.bound)
-        has_closed = record.suspend_reason == "app_closed"
-        session = self._sessions.add(
-            record.identity,
-            _restored(record.history, record.latest, has_closed),
-            _restored(record.log_history, record.latest_log, has_closed),
-        )
-        session.token_hashes, session.keeps_pairing = record.token_hashes, record.keeps_pairing
-        session.tools.is_known = session.events.is_known = False
+            record.suspend_reason = None
+        for numbers in record.streams.values():
+            if not is_whole:
+                numbers.latest, numbers.ceiling = None, max(numbers.ceiling, self._store.reserve.bound)
+            elif record.suspend_reason == "app_closed" and numbers.latest is not None:
+                numbers.ceiling = numbers.latest
+        run = Run(number=record.run.number, id=record.run.id)
+        session = self._sessions.add(record.identity, run, record.streams)
+        session.tokens.resume_hashes, session.tokens.are_kept = record.token_hashes, record.keeps_pairing
+        session.tools.is_known = session.declared_events.is_known = False
         if record.tools is not None:
             policy = self._sessions.config.policy
             session.tools.replace(session.tool_entry(tool, policy) for tool in record.tools)
         if record.events is not None:
-            session.events.replace(record.events)
+            session.declared_events.replace(record.events)
 
     def _ask_again_for_lost_events(self, record: SessionRecord) -> None:
         """A daemon that is killed as it stops or starts can leave a session without its retained events."""
-        stream = self._sessions.by_id[record.identity.id].stream
-        if stream.history.run_id and record.suspend_reason != "app_closed" and not stream.buffer.size:
-            stream.latest = stream.history.base
+        events = self._sessions.by_id[record.identity.id].events
+        if record.run.id and record.suspend_reason != "app_closed" and not events.buffer.size:
+            events.ask_again()
 
     def _await_app(self, record: SessionRecord) -> None:
         sessions, now = self._sessions, self._sessions.clock.wall_time()
         session = sessions.by_id[record.identity.id]
         left_at = record.suspended_at or min(self._store.daemon.alive_until, now)
         # An app that lost its socket cannot have come back while there was no daemon.
-        is_gone = record.suspend_reason == "app_closed" and record.latest is not None
+        is_gone = record.suspend_reason == "app_closed" and record.streams["event"].latest is not None
         sessions.detach(session, "app_closed" if is_gone else "daemon_restart", left_at)
         if left_at + sessions.config.grace_seconds <= now:
             sessions.expire(session)
@@ -165,12 +161,3 @@ class Restarts(MultiService):
             _log.error("The retained events are damaged ({error}), and count as dropped.", error=str(error))
         with suppress(OSError):
             os.unlink(self._retained_path)
-
-
-def _restored(history: History, latest: int | None, has_closed: bool) -> tuple[History, int]:
-    if latest is None:
-        # A run sends again what it has kept. The events of a plain v2 app are gone.
-        return history, history.base if history.run_id else history.ceiling
-    if has_closed:
-        history.ceiling = latest
-    return history, latest

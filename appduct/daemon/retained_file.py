@@ -29,18 +29,18 @@ class SessionEvents(Struct, array_like=True):
 
 
 def write_retained(path: str, sessions: Iterable[Session]) -> None:
-    with_events = [session for session in sessions if session.stream.buffer.size]
+    with_events = [session for session in sessions if session.events.buffer.size]
     if not with_events:
         return
     with open(path, "wb", opener=open_private) as file:
         file.write(_HEADER)
         for session in with_events:
             events = [
-                served(session.identity, session.stream.buffer.at(slot), None)
-                for slot in session.stream.buffer.matches("*", 0)
+                served(session.identity, session.events.buffer.at(slot), None)
+                for slot in session.events.buffer.matches("*", 0)
             ]
             encoded = [(event.data.name, msgspec.json.encode(event)) for event in events]
-            retained = SessionEvents(session.identity.id, session.stream.latest, encoded)
+            retained = SessionEvents(session.identity.id, session.events.latest, encoded)
             body = msgspec.msgpack.encode(retained)
             file.write(_PREFIX.pack(len(body), zlib.crc32(body)))
             file.write(body)
@@ -50,12 +50,12 @@ def restore_retained(path: str, sessions: Mapping[str, Session]) -> None:
     """Raises OSError, or ValueError on reaching damage."""
     for saved in _read(path):
         session = sessions.get(saved.session_id)
-        if session and session.stream.latest == saved.latest_seq:
+        if session and session.events.latest == saved.latest_seq:
             for _, encoded in saved.events:
                 event = msgspec.json.decode(encoded, type=AppEvent)
                 data = event.data
                 posted = PostedEvent(data.name, data.ts, data.payload, data.payload_error or msgspec.UNSET)
-                session.stream.buffer.extend(event.seq, event.ts, [posted], [len(encoded)])
+                session.events.buffer.extend(event.seq, event.ts, [posted], [len(encoded)])
 
 
 def _read(path: str) -> Iterator[SessionEvents]:

@@ -15,6 +15,7 @@ from appduct.core.remembered import Record
 from appduct.core.session import Session
 from appduct.daemon.logs import Failures
 from appduct.daemon.seq_reserve import SeqReserve, flush_to_disk
+from appduct.daemon.store_migrations import migrated
 from appduct.daemon.store_records import (
     FORMAT,
     AnyRecord,
@@ -22,7 +23,6 @@ from appduct.daemon.store_records import (
     SessionRecord,
     WriteCount,
     decode_records,
-    from_format_1,
     key_of,
     session_record,
 )
@@ -34,7 +34,7 @@ from appduct.state.directory import StateDir, open_private
 _RETRY_SECONDS = 1
 # The write-ahead log is moved into the database after this many writes, at a few megabytes.
 _WRITES_A_CHECKPOINT = 500
-# What reading a damaged store can raise. A record of format 1 is reshaped before it is checked.
+# What reading a damaged store can raise. A record of an earlier format is reshaped before it is checked.
 _DAMAGE = (
     sqlite3.DatabaseError,
     msgspec.DecodeError,
@@ -112,9 +112,8 @@ class SessionStore:
         for record in records:
             self._unwritten[key_of(record)] = msgspec.json.encode(record)
             if isinstance(record, SessionRecord):
-                self._highest_ceiling = max(
-                    self._highest_ceiling, record.history.ceiling, record.log_history.ceiling
-                )
+                ceilings = (numbers.ceiling for numbers in record.streams.values())
+                self._highest_ceiling = max(self._highest_ceiling, *ceilings)
         self._write()
 
     def when_synced(self, then: Callable[[], object]) -> None:
@@ -220,11 +219,10 @@ class SessionStore:
         rows = database.execute("SELECT record, key FROM records ORDER BY rowid").fetchall()
         if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("it fails its integrity check")
-        is_format_1 = _format_of(database) == 1
-        if is_format_1:
-            rows = [(from_format_1(record, advertised_address), key) for record, key in rows]
+        if is_outdated := (version := _format_of(database)) < FORMAT:
+            rows = migrated(rows, version, advertised_address)
         loaded = decode_records(rows)
-        if is_format_1:
+        if is_outdated:
             with database:
                 database.execute("BEGIN")
                 database.executemany("UPDATE records SET record = ? WHERE key = ?", rows)

@@ -1,20 +1,19 @@
-"""What sessions.db holds, in format 2, and how the records of format 1 become these."""
-
-from typing import Any
+"""What sessions.db holds, in format 3."""
 
 import msgspec
 from msgspec import Struct, field
 
 from appduct.core.config import Port
+from appduct.core.identity import Identity
 from appduct.core.links import LinkTerms
 from appduct.core.remembered import AliasRecord, Pairing, PeerRecord, Record
-from appduct.core.session import Identity, Session
+from appduct.core.session import Session
 from appduct.core.stored import Count, TokenHash, WallTime
-from appduct.core.stream import History
-from appduct.protocol.contract import SuspendReason
+from appduct.core.stream import Numbers
+from appduct.protocol.contract import StreamName, SuspendReason
 from appduct.protocol.descriptors import EventDescriptor, ToolDescriptor
 
-FORMAT = 2
+FORMAT = 3
 
 
 class DaemonRecord(Struct, tag="daemon", rename="camel"):
@@ -29,22 +28,27 @@ class DaemonRecord(Struct, tag="daemon", rename="camel"):
     links: list[LinkTerms] = field(default_factory=list)
 
 
+class RunRecord(Struct, omit_defaults=True):
+    number: Count = 1
+    id: str | None = None
+
+
 class SessionRecord(Struct, tag="session", rename="camel", omit_defaults=True):
     identity: Identity
     token_hashes: list[TokenHash]
-    history: History
+    run: RunRecord
+    # Only their numbering.
+    streams: dict[StreamName, Numbers]
     keeps_pairing: bool = False
     suspended_at: WallTime | None = None
     suspend_reason: SuspendReason | None = None
-    # After a clean stop, or once the app has closed cleanly.
-    latest: Count | None = None
     # Only after a clean stop.
     tools: list[ToolDescriptor] | None = None
     events: list[EventDescriptor] | None = None
-    # Only the logs' numbering is stored, never a log.
-    log_history: History = field(default_factory=History)
-    # Once the app has closed cleanly.
-    latest_log: Count | None = None
+
+    def __post_init__(self) -> None:
+        if "event" not in self.streams:
+            raise ValueError("a session has no events")
 
 
 class WriteCount(Struct, tag="writes"):
@@ -77,36 +81,24 @@ def key_of(record: DaemonRecord | SessionRecord | WriteCount | Record) -> str:
 
 
 def session_record(session: Session, *, is_stopping: bool = False) -> SessionRecord:
-    stream = session.stream
+    # Events are saved by a clean stop. Logs never are, so a run that comes back sends them again.
+    known_ends = {"event": session.events.latest} if is_stopping or session.has_closed_cleanly else {}
+    if session.has_closed_cleanly:
+        known_ends["log"] = session.logs.now
     record = SessionRecord(
-        session.identity,
-        session.token_hashes,
-        stream.history,
-        session.keeps_pairing,
-        session.suspended_at,
-        session.suspend_reason,
-        stream.latest if is_stopping or session.has_closed_cleanly else None,
-        log_history=session.logs.history,
-        latest_log=session.logs.now if session.has_closed_cleanly else None,
+        identity=session.identity,
+        token_hashes=session.tokens.resume_hashes,
+        run=RunRecord(number=session.run.number, id=session.run.id),
+        streams={
+            name: stream.stored(is_stopping=is_stopping, latest=known_ends.get(name))
+            for name, stream in session.streams.items()
+        },
+        keeps_pairing=session.tokens.are_kept,
+        suspended_at=session.absence.since if session.absence else None,
+        suspend_reason=session.suspend_reason,
     )
     if is_stopping and session.tools.is_known:
         record.tools = [tool.descriptor for tool in session.tools.ordered]
-    if is_stopping and session.events.is_known:
-        record.events = session.events.ordered
+    if is_stopping and session.declared_events.is_known:
+        record.events = session.declared_events.ordered
     return record
-
-
-def from_format_1(encoded: bytes, native_address: str) -> bytes:
-    """Format 1 did not keep a link's address, so an app is expected at the one that is advertised now."""
-    record = msgspec.json.decode(encoded, type=dict[str, msgspec.Raw])
-    # Schemas stay Raw, and so keep their digits.
-    fields: dict[str, Any] = {
-        key: raw if key in ("tools", "events") else msgspec.json.decode(raw) for key, raw in record.items()
-    }
-    for named in [fields["identity"]] if "identity" in fields else fields["links"]:
-        transport = named.pop("transport")
-        address = native_address if transport == "native" else "127.0.0.1"
-        named["origin"] = {"app": named["id"], "transport": transport, "address": address}
-    if "identity" in fields:
-        fields["history"] = {"ceiling": fields.pop("seqCeiling"), "waitFrom": [fields.pop("callCursor"), 1]}
-    return msgspec.json.encode(fields)

@@ -18,6 +18,7 @@ from appduct.protocol.text import ALIAS_PATTERN, GROUP_PATTERN, check_length
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Transport = Literal["native", "web"]
+SessionState = Literal["active", "suspended"]
 Decision = Literal["allow", "prompt", "deny"]
 SuspendReason = Literal["app_backgrounded", "app_closed", "connection_lost", "daemon_restart"]
 EventKind = Literal[
@@ -40,6 +41,7 @@ EventKind = Literal[
 ]
 CallerKind = Literal["cli", "mcp", "client", "inspector"]
 Outcome = Literal["ok", "error", "denied", "cancelled"]
+StreamName = Literal["call", "event", "log"]
 LogLevel = Literal["debug", "info", "warn", "error"]
 RequestId = int | float | str | None
 
@@ -108,7 +110,7 @@ class Health(Body):
 class SessionEntry(Body):
     session_id: str
     alias: str
-    state: Literal["active", "suspended"]
+    state: SessionState
     device: dict[str, str]
     created_at: str
     claimed_at: str

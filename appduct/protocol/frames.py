@@ -265,8 +265,9 @@ class PostedLog(Struct, omit_defaults=True, gc=False):
     stack: Annotated[list[str], Meta(max_length=MAX_STACK_FRAMES)] | UnsetType = UNSET
     count: Annotated[float, Meta(ge=2, le=MAX_EVENT_NUMBER, multiple_of=1)] | UnsetType = UNSET
     request: PostedRequest | UnsetType = UNSET
-    # How many events the run had posted when this was logged.
-    after: EventCount = 0
+    # How many events the run had posted when this was logged, 0 included. An SDK writes a log before any
+    # later event. With no `after`, the log is placed where it arrives.
+    after: EventCount | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         check_length("name", self.name, MAX_TEXT_LENGTH)

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from appduct.core.buffer import Budget, EventBuffer
+from appduct.core.buffer import Budget, Buffer
 from appduct.protocol.frames import PostedEvent
 from appduct.protocol.glob import Glob
 from tests.core.world import World
@@ -35,7 +35,7 @@ def test_a_page_and_its_counters_agree_with_a_list(posted, size, pattern, limit,
     assert page["remaining"] == len(matches) - len(shown)
     assert page["dropped"] == len([seq for seq, _ in evicted if seq > since])
     assert page["cursor"] == (shown[-1][0] if shown != matches else len(posted))
-    assert world.sessions.budget.evicted == len(evicted)
+    assert world.sessions.budgets["event"].evicted == len(evicted)
 
 
 @settings(max_examples=300)
@@ -43,7 +43,7 @@ def test_a_page_and_its_counters_agree_with_a_list(posted, size, pattern, limit,
     st.lists(st.one_of(names, names, st.tuples(patterns, st.floats(0, 1))), max_size=60), st.integers(1, 20)
 )
 def test_reads_between_posts_stay_right(steps, size):
-    buffer, posted = EventBuffer(size, Budget(10**6)), []
+    buffer, posted = Buffer(Budget(size, 10**6)), []
     for step in steps:
         if isinstance(step, str):
             posted.append(step)
@@ -95,11 +95,11 @@ def test_no_payload_is_not_null(world):
 @settings(max_examples=200)
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 60)), max_size=120))
 def test_past_the_budget_a_largest_buffer_loses_its_oldest(steps):
-    budget = Budget(150)
-    buffers = [EventBuffer(5, budget) for _ in range(4)]
-    evict = EventBuffer.evict
+    budget = Budget(5, 150)
+    buffers = [Buffer(budget) for _ in range(4)]
+    evict = Buffer.evict
 
-    class Watched(EventBuffer):
+    class Watched(Buffer):
         def evict(self, number):
             if self.count_between(0, len(steps)) <= 5:
                 assert budget.used > 150

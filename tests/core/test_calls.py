@@ -189,11 +189,10 @@ def test_only_consent_lets_a_prompted_call_through_and_nothing_a_denied_one():
 
 @pytest.fixture
 def restarted(world, app):
-    app.leave()
+    app.leave("daemon_restart")
     session = world.sessions.by_id[app.id]
     session.tools.replace([])
-    session.tools.is_known = session.events.is_known = False
-    world.sessions.detach(session, "daemon_restart", world.clock.seconds())
+    session.tools.is_known = session.declared_events.is_known = False
     return app
 
 

@@ -66,10 +66,10 @@ def test_a_flood_past_the_budget_costs_only_its_own_logs():
         log(loud, number, "x" * 1000)
     assert read(world, selector=quiet.id) == [(1, "rare")]
     assert world.call("logs.since", selector=loud.id)["dropped"] > 80
-    assert world.sessions.budget.used == 0
+    assert world.sessions.budgets["event"].used == 0
     for app in quiet, loud:
         world.call("sessions.revoke", selector=app.id)
-    assert world.sessions.log_budget.used == 0
+    assert world.sessions.budgets["log"].used == 0
 
 
 def test_a_replay_is_taken_once_and_a_gap_is_counted(world):

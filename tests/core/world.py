@@ -36,8 +36,8 @@ class MemoryStore:
 
     def save(self, session):
         self.saved[session.identity.id] = {
-            "tokens": list(session.token_hashes),
-            "ceiling": session.stream.history.ceiling,
+            "tokens": list(session.tokens.resume_hashes),
+            "ceiling": session.events.stored(is_stopping=False, latest=None).ceiling,
         }
 
     def forget_session(self, session_id):

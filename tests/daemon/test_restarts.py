@@ -287,7 +287,7 @@ def test_format_1_is_migrated_once_and_its_apps_can_still_reach_the_address_that
     sample = json.loads((FORMAT_1 / "expected.json").read_text())
     SessionStore(StateDir(tmp_path), FakeClock(), "192.168.1.5", at_once).close()
     with closing(sqlite3.connect(tmp_path / "sessions.db")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
 
     world, store, _ = restored(tmp_path, sample["stoppedAt"] + 1)
 

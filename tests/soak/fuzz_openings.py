@@ -17,7 +17,8 @@ class Stage:
 
     def __init__(self):
         self.world, self.words, self.peers = World(), {}, []
-        self.world.sessions.expire(self._app("pairing").attachment.session)
+        self._app("pairing").leave()
+        self.world.call("sessions.prune")
         self.app, self.bystander = self._app("session"), self._app("bystander")
         link = self.world.call("link.create", transport="web")
         self.words |= {"$link": link["sessionId"], "$link!": token_of(link)}
