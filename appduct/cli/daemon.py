@@ -114,7 +114,8 @@ def _start() -> None:
 
 def _key_remark(found: Status) -> list[str]:
     aliases = ", ".join(found.must_pair_again)
-    return [f"The key has changed, so these must pair again: {aliases}."] if aliases else []
+    remark = f"The key has changed, so these must pair again, or be given the new pin: {aliases}."
+    return [remark] if aliases else []
 
 
 def _restart_remark(changes: ConfigChanges) -> list[str]:

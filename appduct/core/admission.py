@@ -82,7 +82,7 @@ class Admission:
         )
         match verdict := decide(facts):
             case Admit():
-                self._admit(ticket, verdict.session)
+                self._admit(ticket, verdict)
             case Ask():
                 self._ask(verdict.sessions)
                 self.attempt()
@@ -167,9 +167,11 @@ class Admission:
         for session in sessions:
             session.observers[self] = None
 
-    def _admit(self, ticket: _Ticket, session: Session | None) -> None:
-        sessions, frame, run_id = self._sessions, self._frame, self._frame.run or None
-        run = Run(id=run_id, began_at=sessions.clock.seconds())
+    def _admit(self, ticket: _Ticket, verdict: Admit) -> None:
+        sessions, frame, session = self._sessions, self._frame, verdict.session
+        run_id = frame.run or None
+        instance = new_session_id() if verdict.is_a_copy else (run_id and frame.instance) or None
+        run = Run(id=run_id, instance=instance, began_at=sessions.clock.seconds())
         news: dict[str, int] | None = None
         if session is None:
             if (

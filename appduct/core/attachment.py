@@ -2,13 +2,13 @@
 
 from typing import assert_never
 
+from msgspec import UNSET
 from msgspec.json import encode
 
 from appduct.core.admission import Admission, prove
 from appduct.core.audit import Stats
 from appduct.core.buffer import Kept
 from appduct.core.calls import Call, call_in_flight
-from appduct.core.feed import Fanout
 from appduct.core.interfaces import AppSocket
 from appduct.core.phases import DECLARING, Phase, Trigger
 from appduct.core.remembered import Pairing
@@ -131,29 +131,29 @@ class Attachment:
     def _take_events(
         self, session: Session, first: int, events: list[frames.PostedEvent], sizes: list[int]
     ) -> None:
-        self._stats.events_taken += len(events)
-        self._retain(session, session.events, self._sessions.feed, first, events, sizes)
+        if events:
+            self._stats.events_taken += len(events)
+            now = self._retain(session, session.events, first, events, sizes)
+            self._sessions.feed.publish(session.identity, first, now, events)
 
     def _take_logs(self, session: Session, first: int, logs: list[frames.PostedLog], size: int) -> None:
-        self._sessions.redactor.logs(logs)
-        size += len(logs) * _LOG_STRINGS_BYTES
-        self._retain(session, session.logs, self._sessions.log_feed, first, logs, _shares(size, len(logs)))
+        if logs:
+            self._sessions.redactor.logs(logs)
+            if _place_among_events(session, logs):
+                self._sessions.store.save(session)
+            size += len(logs) * _LOG_STRINGS_BYTES
+            self._retain(session, session.logs, first, logs, _shares(size, len(logs)))
 
     def _retain(
-        self,
-        session: Session,
-        stream: Stream[Kept],
-        feed: Fanout[Kept],
-        first: int,
-        posted: list[Kept],
-        sizes: list[int],
-    ) -> None:
-        if not posted:
-            return
-        now = int(self._sessions.clock.wall_time() * 1000)
+        self, session: Session, stream: Stream[Kept], first: int, posted: list[Kept], sizes: list[int]
+    ) -> int:
+        """Returns the time that it gave them."""
+        sessions = self._sessions
+        now = int(sessions.clock.wall_time() * 1000)
         if stream.take(first, now, posted, sizes):
-            self._sessions.store.save(session)
-        feed.publish(session.identity, first, now, posted)
+            sessions.store.save(session)
+        sessions.held_reads.wake(session)
+        return now
 
     def _take_reply(
         self, session: Session, frame: frames.ToolResult | frames.ToolError | frames.ToolProgress
@@ -240,9 +240,20 @@ def _shares(size: int, count: int) -> list[int]:
     return [size // (count or 1) + _OVERHEAD_BYTES] * count
 
 
+def _place_among_events(session: Session, logs: list[frames.PostedLog]) -> bool:
+    """Makes each `after` the seq of an event, none below the one before. True if that must be stored."""
+    events, retained = session.events, session.logs.buffer
+    seq = int(retained.entries[-1].after or 0) if retained.size else 0
+    for log in logs:
+        log.after = seq = max(seq, events.latest if log.after is UNSET else events.promise(log.after))
+    return events.reserve(seq)
+
+
 def _not_yet_taken(
     session: Session, stream: Stream[Kept], first_number: float, batch: list[Kept]
 ) -> tuple[int, list[Kept]]:
     if not session.run.id:
         raise Refusal(Close.INVALID_MESSAGE, "a batch needs a `run` in the claim or resume")
+    if first_number + len(batch) - 1 > stream.highest_number:
+        raise Refusal(Close.INVALID_MESSAGE, f"this run's numbers may not pass {stream.highest_number}")
     return stream.not_yet_taken(first_number, batch)

@@ -50,7 +50,7 @@ class Buffer(Generic[Kept]):
         self.entries: list[Kept] = []
         self.seqs, self.times, self.sizes = array("q"), array("q"), array("q")
         # The slots before this one are evicted, and are swept away in bulk.
-        self._oldest = 0
+        self.oldest = 0
         self._shared_names: dict[str, str] = {}
         # A reader that pages with one pattern has each entry's name looked at once.
         self._searches: dict[str, _Search] = {}
@@ -67,8 +67,8 @@ class Buffer(Generic[Kept]):
         self._grow(sum(sizes))
 
     def evict(self, number: int) -> None:
-        start, budget = self._oldest, self._budget
-        end = self._oldest = start + number
+        start, budget = self.oldest, self._budget
+        end = self.oldest = start + number
         size, self.entries[start:end] = sum(self.sizes[start:end]), [_EVICTED] * number
         self.size -= size
         budget.used -= size
@@ -82,18 +82,28 @@ class Buffer(Generic[Kept]):
 
     def clear(self) -> None:
         self._budget.release(self)
-        self._oldest, self.size = len(self.entries), 0
+        self.oldest, self.size = len(self.entries), 0
         self._sweep()
 
     def at(self, slot: int) -> Retained[Kept]:
         return Retained(self.seqs[slot], self.times[slot], self.entries[slot])
 
+    def slot_of(self, seq: int) -> int | None:
+        slot = self.slot_after(seq) - 1
+        return slot if slot >= self.oldest and self.seqs[slot] == seq else None
+
+    def enlarge(self, seq: int, size: int) -> None:
+        """An entry has gained this many bytes."""
+        if (slot := self.slot_of(seq)) is not None:
+            self.sizes[slot] += size
+            self._grow(size)
+
     def count_between(self, since: int, through: int) -> int:
-        return self._slot_after(through) - self._slot_after(since)
+        return self.slot_after(through) - self.slot_after(since)
 
     def matches(self, pattern: str, since: int) -> Sequence[int]:
         """The slots of the retained entries after `since` that match, oldest first."""
-        start, end = self._slot_after(since), len(self.entries)
+        start, end = self.slot_after(since), len(self.entries)
         if pattern == "*":
             return range(start, end)
         search = self._searches.pop(pattern, None)
@@ -109,21 +119,21 @@ class Buffer(Generic[Kept]):
         self._searches[pattern] = search
         return search.slots[bisect_right(search.slots, start - 1) :]
 
-    def _slot_after(self, seq: int) -> int:
-        return bisect_right(self.seqs, seq, self._oldest)
+    def slot_after(self, seq: int) -> int:
+        return bisect_right(self.seqs, seq, self.oldest)
 
     def _grow(self, size: int) -> None:
         budget = self._budget
         self.size += size
         budget.used += size
         budget.changed.add(self)
-        if (excess := len(self.entries) - self._oldest - budget.max_entries) > 0:
+        if (excess := len(self.entries) - self.oldest - budget.max_entries) > 0:
             self.evict(excess)
         if budget.used > budget.max_bytes:
             budget.enforce()
 
     def _sweep(self) -> None:
-        evicted, self._oldest = self._oldest, 0
+        evicted, self.oldest = self.oldest, 0
         del self.entries[:evicted], self.seqs[:evicted], self.times[:evicted], self.sizes[:evicted]
         self._shared_names.clear()
         self._searches.clear()

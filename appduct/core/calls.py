@@ -7,22 +7,35 @@ from itertools import count
 from msgspec import UNSET, Raw, to_builtins
 from msgspec.json import decode, encode
 
+from appduct.core import call_records
 from appduct.core.audit import AuditLine, Stats, args_hash
+from appduct.core.call_records import DIGEST_BYTES, RECORD_BYTES, CallRecord
 from appduct.core.interfaces import AppSocket, Pending, Reply, Timer, iso_time, stop
 from appduct.core.logs import digest
+from appduct.core.phases import Phase
 from appduct.core.registry import Tool
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.waits import WaitAfterCall
-from appduct.protocol.contract import Called, CallState, CallTool, Notice, Outcome, Progress
+from appduct.protocol.contract import (
+    Called,
+    CallError,
+    CallState,
+    CallTool,
+    Digest,
+    Notice,
+    Outcome,
+    Progress,
+)
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import ErrorBody, ToolCall, ToolCancel, ToolError, ToolProgress, ToolResult
-from appduct.protocol.jsontext import compact, is_object
+from appduct.protocol.jsontext import ABSENT, compact, is_object
 from appduct.protocol.limits import MAX_CALLS_IN_FLIGHT, MAX_FRAME_BYTES, MAX_UNSENT_BYTES, call_timeout_ms
 
 # A run registers its tools as it starts, so a call waits this long into it for one that is missing.
 _NEW_TOOL_SECONDS = 1
 _FORMER_TOOL_SECONDS = 5
+_OUTCOMES: dict[str, Outcome] = {"policy_denied": "denied", "tool_cancelled": "cancelled"}
 
 
 class Calls:
@@ -58,9 +71,11 @@ class Call(Pending):
         "_cursor",
         "_hint",
         "_id",
+        "_instance",
         "_is_over",
         "_logs_since",
         "_patience",
+        "_record",
         "_reply",
         "_request",
         "_session",
@@ -80,7 +95,13 @@ class Call(Pending):
         self._timer: Timer | None = None
         self._wait: WaitAfterCall | None = None
         self._patience: Timer | None = None
+        self._record: CallRecord | None = None
+        self._instance = session.run.instance
         self._is_over = False
+
+    @property
+    def seq(self) -> int:
+        return self._record.seq if self._record else 0
 
     def advance(self) -> None:
         """Sends the call, refuses it, or holds it for an app that is on its way back."""
@@ -90,6 +111,11 @@ class Call(Pending):
                 raise session.ended_error()
             if request.consent == "declined":
                 raise AppductError("policy_denied", "The user declined the call.", {"reason": "declined"})
+            if self._instance not in (None, session.run.instance):
+                message = (
+                    f"The call was not sent: its tab is gone, and another now has {session.identity.alias}."
+                )
+                raise AppductError("session_suspended", message, {"reason": "app_closed"})
             if self._calls.is_stopping:
                 raise AppductError("daemon_stopping", "The daemon is stopping, and did not send the call.")
             if len(session.in_flight) >= MAX_CALLS_IN_FLIGHT and self._id not in session.in_flight:
@@ -140,18 +166,18 @@ class Call(Pending):
             self._redact(frame)
         if frame.after is not UNSET and self._session.run.id:
             self._set_cursor(stream.promise(frame.after))
+            self._note_position(self._cursor, self._logs_since)
         if isinstance(frame, ToolError):
             self._take_error(frame.error)
             return
         answer = Called(frame.result, self._id, self._cursor, self._hint)
+        problems = answer.problems = digest(logs, self._logs_since)
         if self._wait:
             self._wait.call_succeeded(answer, self._logs_since, self._request.notices)
         else:
-            if logs.latest > self._logs_since:
-                answer.problems = digest(logs, self._logs_since)
             self._reply.succeed(answer)
             self._flush_if_alone()
-        self._finish("ok")
+        self._finish("ok", problems, result=frame.result)
 
     def take_progress(self, frame: ToolProgress) -> None:
         progress = Progress(None if frame.progress is UNSET else frame.progress, frame.message or None)
@@ -252,9 +278,57 @@ class Call(Pending):
         socket.send_frame(frame)
         self._flush_if_alone()
         self._start_deadline(tool)
+        self._note_position(self._cursor, self._logs_since)
         sessions.announce(session, "tool_call_started", {"name": tool.name, "callId": self._id})
         if sessions.feed.call_watchers:
             self._tell_watchers()
+
+    def _note_position(self, event: int, log: int) -> CallRecord:
+        """The first time, the call enters the timeline."""
+        session, request = self._session, self._request
+        position, calls = (session.run.number, event, log), session.calls
+        if self._record is None:
+            # The args are a view of the request, the rest of which need not be kept.
+            args, wait_for = request.args.copy(), request.wait_for.name if request.wait_for else None
+            self._record = CallRecord(
+                name=request.name,
+                seq=calls.latest + 1,
+                id=self._id,
+                caller=request.caller,
+                args=args,
+                wait_for=wait_for,
+                tag=request.tag or None,
+                started_at=self._started,
+                began=position,
+                shown=position,
+            )
+            size = RECORD_BYTES + len(request.name) + len(args) + len(wait_for or "")
+            if calls.take(self._record.seq, int(session.clock.wall_time() * 1000), [self._record], [size]):
+                self._calls.sessions.store.save(session)
+        elif position != self._record.began:
+            call_records.move(calls.buffer, self._record, position)
+        return self._record
+
+    def _note_end(
+        self,
+        outcome: Outcome,
+        seconds: float,
+        problems: Digest | None,
+        result: Raw,
+        error: AppductError | None,
+    ) -> None:
+        session = self._session
+        event, log = session.events.now, session.logs.now
+        record = self._record or self._note_position(event, log)
+        record.outcome, record.ended, record.seconds = outcome, (session.run.number, event, log), seconds
+        record.result, record.problems = result.copy(), problems
+        size = len(result) + (DIGEST_BYTES if problems else 0)
+        if error:
+            details = ABSENT if error.details is None else Raw(encode(error.details))
+            record.error = CallError(error.type, error.message, details)
+            size += len(error.message) + len(details)
+        session.calls.buffer.enlarge(record.seq, size)
+        self._calls.sessions.held_reads.wake(session)
 
     def _flush_if_alone(self) -> None:
         """Its records are then made while the other end works. Overlapping calls share a write instead."""
@@ -316,10 +390,7 @@ class Call(Pending):
         if self.sent_on is not None:
             error.problems = digest(self._session.logs, self._logs_since)
         self._reply.fail(error)
-        if error.type == "policy_denied" and isinstance(error.details, dict):
-            self._finish("denied", denied_reason=error.details["reason"])
-        else:
-            self._finish("cancelled" if error.type == "tool_cancelled" else "error", error.type)
+        self._finish(_OUTCOMES.get(error.type, "error"), error.problems, error=error)
 
     def _retire(self) -> None:
         self._is_over = True
@@ -328,12 +399,23 @@ class Call(Pending):
         self._session.in_flight.pop(self._id, None)
 
     def _finish(
-        self, outcome: Outcome, error_type: str | None = None, denied_reason: str | None = None
+        self,
+        outcome: Outcome,
+        problems: Digest | None,
+        result: Raw = ABSENT,
+        error: AppductError | None = None,
     ) -> None:
         self._retire()
         calls, request, identity = self._calls, self._request, self._session.identity
         clock = calls.sessions.clock
         duration = clock.seconds() - self._started
+        error_type = denied_reason = None
+        if error and outcome == "denied" and isinstance(error.details, dict):
+            denied_reason = error.details["reason"]
+        elif error:
+            error_type = error.type
+        if self._session.phase is not Phase.ENDED:
+            self._note_end(outcome, duration, problems, result, error)
         if self.sent_on is not None:
             finished = {"name": request.name, "callId": self._id, "outcome": outcome}
             calls.sessions.announce(self._session, "tool_call_finished", finished)

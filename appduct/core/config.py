@@ -35,6 +35,8 @@ class Config(Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
     event_buffer_max_bytes: Positive = 256 * 1024 * 1024
     log_buffer_size: Positive = 4096
     log_buffer_max_bytes: Positive = 64 * 1024 * 1024
+    call_buffer_size: Positive = 1024
+    call_buffer_max_bytes: Positive = 16 * 1024 * 1024
     redact_keys: Annotated[list[str], Meta(max_length=256)] = field(default_factory=list)
     policy: Policy = field(default_factory=Policy)
     audit_retention_days: Annotated[int, Meta(ge=1, le=36_500)] = 30
@@ -64,6 +66,7 @@ class Config(Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
     def buffer_limits(self) -> dict[StreamName, tuple[int, int]]:
         """For each stream: the entries that a session retains, and the bytes that all sessions do."""
         return {
+            "call": (self.call_buffer_size, self.call_buffer_max_bytes),
             "event": (self.event_buffer_size, self.event_buffer_max_bytes),
             "log": (self.log_buffer_size, self.log_buffer_max_bytes),
         }

@@ -1,12 +1,12 @@
-"""Passes events, and logs, to whoever is watching for them."""
+"""Passes events to whoever is watching for them."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, cast, get_args
+from typing import cast, get_args
 
 from msgspec import Raw
 from msgspec.json import encode
 
-from appduct.core.buffer import Kept, Retained
+from appduct.core.buffer import Retained
 from appduct.core.identity import Identity
 from appduct.core.interfaces import Clock
 from appduct.core.pages import served
@@ -31,11 +31,16 @@ class Subscription:
         self.send(line)
 
 
-class Fanout(Generic[Kept]):
-    """Watchers are kept under their session's id, or under None when they watch every session."""
+class Feed:
+    """Apps' events, and the daemon's own."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock, log: Callable[[DaemonEvent], None]) -> None:
+        self._clock, self._log = clock, log
+        # Both are kept under a session's id, or under None when they are for every session.
         self._watchers: dict[str | None, Watchers] = {}
+        self._subscriptions: dict[tuple[str | None, EventKind], dict[Subscription, None]] = {}
+        # While there are none, no call makes a `call_state`.
+        self.call_watchers = 0
 
     def watch(self, session_id: str | None, pattern: str, watcher: Watcher) -> None:
         if session_id not in self._watchers:
@@ -47,7 +52,7 @@ class Fanout(Generic[Kept]):
         if not self._watchers[session_id].by_pattern:
             del self._watchers[session_id]
 
-    def publish(self, identity: Identity, first_seq: int, time: int, events: Sequence[Kept]) -> None:
+    def publish(self, identity: Identity, first_seq: int, time: int, events: Sequence[PostedEvent]) -> None:
         if self._watchers:
             for scope in identity.id, None:
                 if watchers := self._watchers.get(scope):
@@ -57,17 +62,6 @@ class Fanout(Generic[Kept]):
                             lines: dict[int | None, bytes] = {}
                             for watcher in matching:
                                 watcher.take(identity, retained, lines)
-
-
-class Feed(Fanout[PostedEvent]):
-    """Apps' events, and the daemon's own."""
-
-    def __init__(self, clock: Clock, log: Callable[[DaemonEvent], None]) -> None:
-        super().__init__()
-        self._clock, self._log = clock, log
-        self._subscriptions: dict[tuple[str | None, EventKind], dict[Subscription, None]] = {}
-        # While there are none, no call makes a `call_state`.
-        self.call_watchers = 0
 
     def subscribe(self, subscription: Subscription) -> None:
         self.call_watchers += "call_state" in subscription.kinds

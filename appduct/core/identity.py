@@ -18,11 +18,17 @@ class Origin(Struct, rename="camel", frozen=True, omit_defaults=True, gc=False):
     # The key that the app was told to trust.
     pin: str | None = None
     is_named: bool = False
+    # The keys that a named program has built in.
+    pins: list[str] | None = None
     pid: int | None = None
     peer: str | None = None
     former_alias: str | None = None
     # The Android device that reaches the daemon through `adb reverse`.
     adb_serial: str | None = None
+
+    def would_trust(self, pin: str) -> bool:
+        """A named app asks for a new link by itself, and takes that link's key unless it has its own."""
+        return pin in (self.pins or [pin]) if self.is_named else self.pin in (None, pin)
 
 
 class Identity(Struct, rename="camel", frozen=True, gc=False):

@@ -62,6 +62,7 @@ class Links:
                 origin,
                 app=encode([app.project, app.name, app.peer or None]).decode(),
                 is_named=True,
+                pins=app.pins or None,
                 pid=app.pid or None,
                 peer=app.peer or None,
                 former_alias=app.former_alias or None,

@@ -1,4 +1,4 @@
-"""A session's logs as a reader is given them: in pages, as they come, and as a digest of the problems."""
+"""A session's logs as a reader is given them: in pages, and as a digest of the problems."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,21 +7,17 @@ from msgspec import UNSET
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from appduct.core.buffer import Retained
-from appduct.core.identity import Identity
-from appduct.core.interfaces import Pending, Reply, stop
+from appduct.core.held_reads import HeldRead
+from appduct.core.interfaces import Pending, Reply
 from appduct.core.pages import select
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
-from appduct.core.stream import Stream
+from appduct.core.stream import Mark, Stream
 from appduct.protocol.contract import Digest, LogEntry, LoggedRequest, LogPage, LogsSince
-from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import PostedLog
-from appduct.protocol.glob import Glob
-from appduct.protocol.limits import MAX_LOG_PAGE_BYTES, wait_timeout_ms
+from appduct.protocol.limits import MAX_PAGE_BYTES
 from appduct.protocol.text import is_library_frame, printable, quoted
 
-_PROBLEMS = ("warn", "error")
 _DIGEST_LINES = 4
 # With the counts around them, the lines stay under 1 KB.
 _DIGEST_LINES_BYTES = 840
@@ -36,9 +32,9 @@ def read_logs(session: Session, query: LogsSince) -> LogPage:
         # What was dropped before the newest few is no gap in them.
         first = logs.buffer.seqs[matches[-query.last]]
         query = replace(query, since=first - 1, run=logs.run_at(first))
-    query = replace(query, max_bytes=min(query.max_bytes or MAX_LOG_PAGE_BYTES, MAX_LOG_PAGE_BYTES))
+    query = replace(query, max_bytes=min(query.max_bytes or MAX_PAGE_BYTES, MAX_PAGE_BYTES))
     slots, read = select(logs, matches, query, lambda slot: _served(logs, slot))
-    return LogPage(
+    page = LogPage(
         [_served(logs, slot) for slot in slots],
         session.identity.id,
         session.identity.alias,
@@ -46,55 +42,39 @@ def read_logs(session: Session, query: LogsSince) -> LogPage:
         *read,
         hint=_hint(session, query, bool(slots)) if query.hints else None,
     )
+    page.interrupted_after = session.interruption_after(logs, Mark(query.since, query.run))
+    if (earliest := read.relaunched_after) is not None:
+        crossed = {mark.seq for mark in logs.relaunches if mark.seq >= earliest and mark.run < page.run}
+        page.relaunches = sorted(crossed) if len(crossed) > 1 else None
+    return page
 
 
-def has_news(page: LogPage) -> bool:
-    return bool(page.logs or page.dropped) or page.relaunched_after is not None
+def read_or_await_logs(sessions: Sessions, query: LogsSince, reply: Reply) -> LogPage | Pending:
+    session = sessions.select(query.selector)
+
+    def attempt() -> tuple[LogPage, bool]:
+        if session.has_ended:
+            raise session.ended_error()
+        page = read_logs(session, query)
+        # Once a log has been passed over, its eviction is no gap.
+        query.since, query.run = page.cursor, page.run
+        return page, bool(page.logs or page.dropped) or page.relaunched_after is not None
+
+    page, has_news = attempt()
+    if has_news or not query.wait_ms:
+        return page
+    return HeldRead(sessions.held_reads, session, query.wait_ms, attempt, reply)
 
 
-class LogWait(Pending):
-    """Holds a page that has no news until it has some, or the time is up."""
+def is_problem(log: PostedLog) -> bool:
+    return log.level in ("warn", "error")
 
-    def __init__(
-        self, sessions: Sessions, session: Session, query: LogsSince, empty: LogPage, reply: Reply
-    ) -> None:
-        self._feed, self._session, self._reply = sessions.log_feed, session, reply
-        self._query, self._glob = replace(query, since=empty.cursor, run=empty.run), Glob(query.name)
-        self._timer = sessions.clock.callLater(wait_timeout_ms(query.wait_ms or None) / 1000, self._answer)
-        self._feed.watch(session.identity.id, "*", self)
-        session.observers[self] = None
 
-    def take(self, identity: Identity, event: Retained[PostedLog], lines: dict[int | None, bytes]) -> None:
-        query, log = self._query, event.entry
-        # After a restart, the app sends again what this reader has had.
-        if event.seq <= query.since:
-            return
-        is_wanted = self._glob.matches(log.name) and (log.level in _PROBLEMS or not query.problems)
-        if is_wanted or event.seq > query.since + 1 or self._session.run.number != query.run:
-            self._answer()
-        else:
-            # Once it has been seen here, its eviction is no gap.
-            query.since = event.seq
-
-    def session_changed(self) -> None:
-        if self._session.has_ended:
-            self._stop()
-            self._reply.fail(self._session.ended_error())
-        elif self._session.run.number != self._query.run:
-            self._answer()
-
-    def cancel(self, reason: str) -> None:
-        self._stop()
-        self._reply.fail(AppductError("tool_cancelled", "The wait was cancelled."))
-
-    def _answer(self) -> None:
-        self._stop()
-        self._reply.succeed(read_logs(self._session, self._query))
-
-    def _stop(self) -> None:
-        stop(self._timer)
-        self._feed.unwatch(self._session.identity.id, "*", self)
-        del self._session.observers[self]
+def logged_request(log: PostedLog) -> LoggedRequest | None:
+    if not (request := log.request):
+        return None
+    status, size = (None if each is UNSET else int(each) for each in (request.status, request.bytes))
+    return LoggedRequest(request.method, request.url, request.ms, status, size, request.body or None)
 
 
 def digest(logs: Stream[PostedLog], since: int) -> Digest | None:
@@ -142,18 +122,13 @@ def _cut(text: str, room: int) -> str:
 
 def _matches(logs: Stream[PostedLog], pattern: str, since: int, only_problems: bool) -> Sequence[int]:
     slots, entries = logs.buffer.matches(pattern, since), logs.buffer.entries
-    return [slot for slot in slots if entries[slot].level in _PROBLEMS] if only_problems else slots
+    return [slot for slot in slots if is_problem(entries[slot])] if only_problems else slots
 
 
 def _served(logs: Stream[PostedLog], slot: int) -> LogEntry:
     seq, _, log = logs.buffer.at(slot)
     entry = LogEntry(seq, logs.run_at(seq), log.ts, log.name, log.level, log.message, log.stack or None)
-    entry.count = int(log.count) if log.count else None
-    if request := log.request:
-        status, size = (None if each is UNSET else int(each) for each in (request.status, request.bytes))
-        entry.request = LoggedRequest(
-            request.method, request.url, request.ms, status, size, request.body or None
-        )
+    entry.count, entry.request = int(log.count) if log.count else None, logged_request(log)
     return entry
 
 

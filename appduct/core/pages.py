@@ -12,7 +12,7 @@ from appduct.core.session import Session
 from appduct.core.stream import Mark, Stream
 from appduct.protocol.contract import AppEvent, EventData, EventPage, EventsSince, Since
 from appduct.protocol.frames import PostedEvent
-from appduct.protocol.jsontext import as_compact
+from appduct.protocol.jsontext import ABSENT, as_compact
 
 _PART_BYTES = 48 * 1024
 # About what a served event has beside its payload.
@@ -83,14 +83,20 @@ def served(identity: Identity, retained: Retained[PostedEvent], max_bytes: int |
     seq, time, event = retained
     data = EventData(event.name, event.ts, False, None, None, event.payload_error or None, event.payload)
     if max_bytes and len(event.payload) > max_bytes:
-        payload = as_compact(bytes(event.payload))
-        if len(payload) <= max_bytes:
-            data.payload = Raw(payload)
-        else:
-            # The only bytes that can be invalid are those of a code point cut at the end.
-            preview = payload[:max_bytes].decode(errors="ignore")
-            data = EventData(event.name, event.ts, True, len(payload), preview)
+        data.payload, data.payload_bytes, data.payload_preview = capped(event.payload, max_bytes)
+        data.truncated = not data.payload
     return AppEvent(identity.id, identity.alias, time, seq, data)
+
+
+def capped(value: Raw, max_bytes: int | None) -> tuple[Raw, int | None, str | None]:
+    """The value or, when its compact JSON is over `max_bytes`, its size and its start."""
+    if not max_bytes or len(value) <= max_bytes:
+        return value, None, None
+    text = as_compact(bytes(value))
+    if len(text) <= max_bytes:
+        return Raw(text), None, None
+    # The only bytes that can be invalid are those of a code point cut at the end.
+    return ABSENT, len(text), text[:max_bytes].decode(errors="ignore")
 
 
 def _that_fit(slots: Sequence[int], query: Since, serve: Callable[[int], object]) -> Sequence[int]:

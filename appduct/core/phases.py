@@ -19,6 +19,8 @@ class Phase(Enum):
     AWAY = auto()
     # Away since a restart, and an app has shown a wrong token for it. Its grace is cut short.
     DOUBTED = auto()
+    # Its grace has run out. Only its history is left.
+    EXPIRED = auto()
     ENDED = auto()
 
 
@@ -45,7 +47,7 @@ _WHILE_CONNECTED = {
 _WHILE_AWAY = {
     Trigger.CONNECTS: Phase.GREETING,
     Trigger.RETURNS: Phase.RETURNING,
-    Trigger.EXPIRES: Phase.ENDED,
+    Trigger.EXPIRES: Phase.EXPIRED,
     Trigger.IS_DROPPED: Phase.ENDED,
 }
 
@@ -68,11 +70,13 @@ TRANSITIONS: dict[Phase, dict[Trigger, Phase]] = {
     Phase.LEAVING: _WHILE_CONNECTED,
     Phase.AWAY: {Trigger.WRONG_TOKEN: Phase.DOUBTED, **_WHILE_AWAY},
     Phase.DOUBTED: _WHILE_AWAY,
+    Phase.EXPIRED: {Trigger.IS_DROPPED: Phase.ENDED},
     Phase.ENDED: {},
 }
 
 # Tuples, since an enum's hash is slow and every call looks here.
 DECLARING = Phase.GREETING, Phase.RETURNING
 HOLDING_CALLS = Phase.RETURNING, Phase.CATCHING_UP, Phase.UNDECLARED, Phase.LEAVING
+OVER = Phase.EXPIRED, Phase.ENDED
 # A wait for the session ends in these.
 SETTLED = Phase.READY, Phase.CATCHING_UP, Phase.UNDECLARED

@@ -31,6 +31,8 @@ class Facts(NamedTuple):
 class Admit(NamedTuple):
     # None for a new one.
     session: Session | None
+    # Its `instance` is that of a tab which is still there, so it needs another.
+    is_a_copy: bool = False
 
 
 class Ask(NamedTuple):
@@ -63,7 +65,16 @@ def decide(facts: Facts) -> Verdict:
         return RunHasEnded()
     if own and not own.run.id:
         return Admit(own)
-    return _place_new_run(facts)
+    known = [session for session in facts.family if frame.instance and session.run.instance == frame.instance]
+    if not known:
+        return _place_new_run(facts)
+    if known[0].socket is None:
+        return Admit(known[0])
+    # A tab that reloads may be here before its old socket has closed.
+    if verdict := _displace(facts, known):
+        return verdict
+    verdict = _place_new_run(facts)
+    return verdict._replace(is_a_copy=True) if isinstance(verdict, Admit) else verdict
 
 
 def _place_new_run(facts: Facts) -> Verdict:
@@ -74,7 +85,9 @@ def _place_new_run(facts: Facts) -> Verdict:
     # A token's own session comes first, even while it seems to be connected.
     if likeliest and own in (None, likeliest):
         return Admit(likeliest)
-    if verdict := _displace(facts, [own] if own else facts.family):
+    # Another tab is not this one launched again, however long it stays silent.
+    rivals = [each for each in facts.family if not (facts.frame.instance and each.run.instance)]
+    if verdict := _displace(facts, [own] if own else rivals):
         return verdict
     undecided = [each for each in away if each not in gone and not each.identity.origin.pid]
     if undecided and facts.has_link:
@@ -92,7 +105,8 @@ def _displace(facts: Facts, rivals: Sequence[Session]) -> Verdict | None:
         return None
     if facts.now < facts.began_at + _CHECK_SECONDS:
         return Wait(silent, facts.began_at + _CHECK_SECONDS)
-    return Admit(_likeliest(silent, facts.own))
+    dead = [each for each in silent if not ((pid := each.identity.origin.pid) and facts.is_running(pid))]
+    return Admit(_likeliest(dead, facts.own)) if dead else None
 
 
 def _may_return(facts: Facts, session: Session) -> bool:

@@ -11,6 +11,8 @@ class Run:
     number: int = 1
     # The SDK's own id for it. None for a plain v2 app, which does not number its events.
     id: str | None = None
+    # The tab that it runs in, if its SDK says. Each run of that tab has the same.
+    instance: str | None = None
     # On the steady clock.
     began_at: float = -math.inf
     # Counts the times that it has connected, or has answered a check.

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import Factory, define, field
 
+from appduct.core.call_records import CallRecord
 from appduct.core.identity import Identity, Tokens
 from appduct.core.interfaces import AppSocket, Clock, Timer, iso_time, stop
-from appduct.core.phases import HOLDING_CALLS, TRANSITIONS, Phase, Trigger
+from appduct.core.phases import HOLDING_CALLS, OVER, TRANSITIONS, Phase, Trigger
 from appduct.core.policy import Policy
 from appduct.core.registry import Registry, Tool, tool_entry
 from appduct.core.run import Run
@@ -37,6 +38,12 @@ class Observer(Protocol):
         """The session has gained or lost its socket or its registries, or has ended."""
 
 
+class CallInFlight(Observer, Protocol):
+    @property
+    def seq(self) -> int:
+        """Its number among the session's calls, or 0 while it has yet to go out."""
+
+
 class Absence(NamedTuple):
     reason: SuspendReason
     # In Unix seconds.
@@ -48,6 +55,8 @@ class Absence(NamedTuple):
 @define(eq=False, kw_only=True)
 class Session:
     identity: Identity
+    # Counts the sessions that this state directory has had.
+    serial: int
     clock: Clock
     run: Run
     streams: dict[StreamName, Stream[Any]]
@@ -61,10 +70,13 @@ class Session:
     socket: AppSocket | None = None
     absence: Absence | None = None
     # The calls that are held or running, by id.
-    in_flight: dict[str, Observer] = Factory(dict)
+    in_flight: dict[str, CallInFlight] = Factory(dict)
     latest_call_id: str | None = None
     called_at: float = -math.inf
     observers: dict[Observer, None] = Factory(dict)
+    # The expired session whose history it has taken on, and the later one that has taken on its own.
+    earlier: "Session | None" = None
+    heir: "Session | None" = None
 
     def move(self, trigger: Trigger) -> None:
         """Goes to the next phase, and stops the timer of the one that it leaves."""
@@ -84,8 +96,12 @@ class Session:
         return self.streams["log"]
 
     @property
+    def calls(self) -> Stream[CallRecord]:
+        return self.streams["call"]
+
+    @property
     def has_ended(self) -> bool:
-        return self.phase is Phase.ENDED
+        return self.phase in OVER
 
     @property
     def suspend_reason(self) -> SuspendReason | None:
@@ -120,6 +136,13 @@ class Session:
         if not self.run.id or self.suspend_reason in (None, "app_backgrounded") or self.has_closed_cleanly:
             return False
         return not (self.suspend_reason == "daemon_restart" and self.has_just_left)
+
+    def lineage(self) -> list["Session"]:
+        """Oldest first, and itself last."""
+        found = [self]
+        while found[-1].earlier:
+            found.append(found[-1].earlier)
+        return found[::-1]
 
     def highest_seqs(self) -> dict[StreamName, int]:
         return {name: self.streams[name].highest for name in POSTED}

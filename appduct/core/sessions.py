@@ -1,5 +1,6 @@
 """The life of sessions: opened, suspended, continued and ended."""
 
+import secrets
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -10,21 +11,24 @@ from msgspec.structs import replace
 from appduct.core.aliases import Numbering
 from appduct.core.buffer import Budget, Buffer
 from appduct.core.config import Config
-from appduct.core.feed import Fanout, Feed
+from appduct.core.ended import EndedSessions
+from appduct.core.feed import Feed
+from appduct.core.held_reads import HeldReads
 from appduct.core.identity import Identity
 from appduct.core.interfaces import AppSocket, Clock
 from appduct.core.links import Links
 from appduct.core.peers import Peers
 from appduct.core.phases import Phase, Trigger
 from appduct.core.redaction import Redactor
+from appduct.core.registry import Registry
 from appduct.core.remembered import REMEMBERED_SECONDS, AliasRecord, Pairings, Remembered, Store
 from appduct.core.run import Run
 from appduct.core.session import POSTED, RELAUNCH_SECONDS, Absence, Observer, Session
 from appduct.core.stream import Numbers, Stream
 from appduct.protocol.closes import Close
-from appduct.protocol.contract import EventKind, StreamName, SuspendReason
+from appduct.protocol.contract import EventKind, SessionEntry, StreamName, SuspendReason
 from appduct.protocol.errors import AppductError
-from appduct.protocol.frames import Opening, PostedLog, SessionAck
+from appduct.protocol.frames import Opening, SessionAck
 from appduct.protocol.link import base64url
 from appduct.protocol.text import quoted
 from appduct.protocol.tokens import new_token, token_hash
@@ -48,11 +52,17 @@ class Sessions:
         self.peers = Peers(clock, store)
         self.former_aliases = Remembered[AliasRecord](clock, store)
         self.budgets = {name: Budget(*limits) for name, limits in config.buffer_limits().items()}
-        self.log_feed = Fanout[PostedLog]()
+        self.held_reads = HeldReads(clock)
         self.redactor = Redactor(config.redact_keys)
         self.by_id: dict[str, Session] = {}
         self.by_alias: dict[str, Session] = {}
         self.by_app: dict[str, dict[Session, None]] = {}
+        # Has those that have ended too, for as long as anything is kept of them.
+        self.by_serial: dict[int, Session] = {}
+        self.ended = EndedSessions(self.by_serial)
+        self.latest_serial = 0
+        # Tells this state directory's cursors from another's.
+        self.store_id = secrets.randbits(32)
         self.active: dict[Session, None] = {}
         # They hear of each session that becomes ready.
         self.observers: dict[Observer, None] = {}
@@ -76,8 +86,11 @@ class Sessions:
             return next(iter(candidates or everyone))
         if candidates or any(session.suspend_reason == "app_backgrounded" for session in everyone):
             raise AppductError("ambiguous_session", f"Name one of these sessions: {self._roll_call()}.")
-        away = f" These are away: {self._roll_call()}." if everyone else ""
-        raise AppductError(
+        raise self.none_connected()
+
+    def none_connected(self) -> AppductError:
+        away = f" These are away: {self._roll_call()}." if self.by_id else ""
+        return AppductError(
             "no_session", f"No app is connected.{self.peers.remark() or _HOW_TO_CONNECT}{away}"
         )
 
@@ -89,18 +102,22 @@ class Sessions:
         else:
             others = f"There are: {self._roll_call()}" if self.by_id else "No app is connected"
             message = f"No session has the id or alias {quoted(selector)}. {others}.{self.peers.remark()}"
+            if self.ended.find(selector):
+                message += " The timeline still has the history of the one that expired."
         return AppductError("unknown_session", message)
 
     def free_alias(self, base: str) -> str:
         return self._numbering.free_alias(base, self.by_alias)
 
-    def add(self, identity: Identity, run: Run, stored: Mapping[StreamName, Numbers]) -> Session:
+    def add(self, identity: Identity, serial: int, run: Run, stored: Mapping[StreamName, Numbers]) -> Session:
+        # The daemon numbers calls by itself, whichever run takes them.
         streams = {
-            name: Stream[Any](Buffer(budget), run, stored.get(name) or Numbers())
+            name: Stream[Any](Buffer(budget), run if name in POSTED else Run(), stored.get(name) or Numbers())
             for name, budget in self.budgets.items()
         }
-        session = Session(identity=identity, clock=self.clock, run=run, streams=streams)
-        self.by_id[identity.id] = self.by_alias[identity.alias] = session
+        session = Session(identity=identity, serial=serial, clock=self.clock, run=run, streams=streams)
+        self.by_id[identity.id] = self.by_alias[identity.alias] = self.by_serial[serial] = session
+        self.latest_serial = max(self.latest_serial, serial)
         self.by_app.setdefault(identity.origin.app, {})[session] = None
         return session
 
@@ -112,7 +129,8 @@ class Sessions:
         if away := self._away_by_model.get(identity.device.get("model", "")):
             twin = next(reversed(away))
             earlier.append((twin.highest_seqs(), not twin.has_closed_cleanly))
-        session = self.add(identity, run, {})
+        session = self.add(identity, self.latest_serial + 1, run, {})
+        self.ended.hand_on(session)
         for name in POSTED:
             seq, was_interrupted = max((seqs.get(name, 0), was_broken) for seqs, was_broken in earlier)
             if seq:
@@ -165,6 +183,8 @@ class Sessions:
         if frame.run:
             ack.events_received = session.events.acknowledge(frame.posted)
             ack.logs_received = session.logs.acknowledge(frame.logs_posted)
+        if frame.instance and session.run.instance not in (None, frame.instance):
+            ack.instance = session.run.instance or UNSET
         self.store.save(session)
         socket.send_frame(encode(ack))
 
@@ -190,7 +210,18 @@ class Sessions:
     def expire(self, session: Session) -> None:
         if session.tokens.are_kept:
             self.pairings.outlast(session)
-        self._end(session, Trigger.EXPIRES, "session_expired")
+        session.move(Trigger.EXPIRES)
+        self.ended.keep(session)
+        self._end(session, "session_expired")
+
+    def prune(self) -> list[SessionEntry]:
+        """Ends the sessions that are away, and drops every history that no connected app has taken on."""
+        away = [session for session in self.by_id.values() if session.socket is None]
+        entries = [session.entry() for session in away]
+        for session in away:
+            self.expire(session)
+        self.ended.drop_where(lambda identity: True)
+        return entries
 
     def revoke(self, session: Session) -> None:
         if session.socket is not None:
@@ -199,24 +230,29 @@ class Sessions:
             self.pairings.remove(pairing)
         if peer := session.identity.origin.peer:
             self.peers.withdraw(peer)
-        self._end(session, Trigger.IS_DROPPED, "session_revoked")
+        self.ended.drop(session)
+        self._end(session, "session_revoked")
 
     def revoke_selected(self, selector: str | UnsetType) -> None:
-        """Ends a session, or else an unused link, a pairing or all that a peer has."""
+        """Ends a session, or else an unused link, a pairing, a history or all that a peer has."""
         if selector is UNSET or self.find(selector):
             self.revoke(self.select(selector))
         elif selector in self.links.by_id:
             self.links.revoke(selector)
-        elif pairings := [
-            each for each in self.pairings if selector in (each.identity.id, each.identity.alias)
-        ]:
+        else:
+            pairings = [each for each in self.pairings if selector in (each.identity.id, each.identity.alias)]
             for pairing in pairings:
                 self.pairings.remove(pairing)
-        elif self.peers.withdraw(selector):
-            for session in [each for each in self.by_id.values() if each.identity.origin.peer == selector]:
+            is_a_peer = not pairings and self.peers.withdraw(selector)
+            for session in [
+                each for each in self.by_id.values() if is_a_peer and each.identity.origin.peer == selector
+            ]:
                 self.revoke(session)
-        else:
-            raise self.unknown(selector)
+            had_history = self.ended.drop_where(
+                lambda each: selector in (each.id, each.alias, each.origin.peer)
+            )
+            if not (pairings or is_a_peer or had_history):
+                raise self.unknown(selector)
 
     def apply_config(self) -> None:
         """Call this when the config has changed."""
@@ -224,20 +260,16 @@ class Sessions:
         self.redactor = Redactor(config.redact_keys)
         for name, limits in config.buffer_limits().items():
             self.budgets[name].max_entries, self.budgets[name].max_bytes = limits
-        for session in self.by_id.values():
+        for session in self.by_serial.values():
             session.apply(config.policy)
             for stream in session.streams.values():
                 stream.buffer.fit()
 
     def paired_with_another_key(self, pin: str) -> list[str]:
-        """A named app asks for a new link by itself, and one that is connected has the new pin built in."""
+        """The aliases of the apps that cannot come back. One that is connected has the new pin built in."""
         away = [session.identity for session in self.by_id.values() if session.socket is None]
         identities = [*away, *(pairing.identity for pairing in self.pairings.lasting())]
-        return [
-            each.alias
-            for each in identities
-            if each.origin.pin not in (None, pin) and not each.origin.is_named
-        ]
+        return [each.alias for each in identities if not each.origin.would_trust(pin)]
 
     def doubt(self, session: Session) -> None:
         """A wrong token as the first word after a restart is what a restored backup leads to.
@@ -250,6 +282,7 @@ class Sessions:
 
     def announce(self, session: Session, kind: EventKind, data: object) -> None:
         self.feed.announce(kind, data, session.identity.id, session.identity.alias)
+        self.held_reads.wake(session)
 
     def _reidentify(self, session: Session, identity: Identity) -> None:
         former = session.identity.alias
@@ -277,8 +310,7 @@ class Sessions:
     def _forget_absence(self, session: Session) -> None:
         _discard(self._away_by_model, session.identity.device.get("model", ""), session)
 
-    def _end(self, session: Session, trigger: Trigger, kind: EventKind) -> None:
-        session.move(trigger)
+    def _end(self, session: Session, kind: EventKind) -> None:
         session.socket = None
         identity = session.identity
         self._release_alias(session)
@@ -288,8 +320,7 @@ class Sessions:
         self.active.pop(session, None)
         self.store.forget_session(identity.id)
         session.tell_observers()
-        for stream in session.streams.values():
-            stream.buffer.clear()
+        session.tools, session.declared_events = Registry(), Registry()
         self.announce(session, kind, {})
 
     def _roll_call(self) -> str:

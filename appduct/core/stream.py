@@ -18,6 +18,8 @@ from appduct.core.stored import Count, WallTime
 # One write to the store covers at least this many entries. After a crash, a new run starts above them.
 _CEILING_STEP = 1000
 _MOST_MARKS = 256
+# Every JSON reader holds a seq exactly. A run may use a share of what is left, so no app can use it all up.
+_HIGHEST_SEQ, _SHARES = 2**52, 16
 
 
 class Mark(Struct, array_like=True, frozen=True, gc=False):
@@ -100,6 +102,11 @@ class Stream(Generic[Kept]):
     def interruptions(self) -> Sequence[Break]:
         return self._numbers.interruptions
 
+    @property
+    def highest_number(self) -> int:
+        """The highest that this run may give an entry."""
+        return max(0, _HIGHEST_SEQ - self._numbers.base) // _SHARES
+
     def stored(self, *, is_stopping: bool, latest: int | None) -> Numbers:
         ceiling = self.highest if is_stopping else self._numbers.ceiling
         return replace(self._numbers, ceiling=ceiling, latest=latest)
@@ -109,7 +116,7 @@ class Stream(Generic[Kept]):
 
     def promise(self, number: float) -> int:
         """Notes that the run has posted this many, and returns the seq of the last."""
-        seq = self.seq_of(number)
+        seq = self.seq_of(min(number, self.highest_number))
         self._promised = max(self._promised, seq)
         return seq
 

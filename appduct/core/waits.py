@@ -34,10 +34,11 @@ class EventWait(Pending):
         self._timeout_ms = wait_timeout_ms(wanted.timeout_ms or None)
         self._timer: Timer | None = None
         self._logs_since = session.logs.wait_from.seq
-        self.is_waiting = False
+        self.is_waiting = self._follows_a_call = False
 
     def begin(self, place: Mark) -> None:
         stream, since, self._place = self._session.events, place.seq, place
+        self._follows_a_call |= since == stream.wait_from.seq
         matches = stream.buffer.matches(self._pattern, since)
         # Events that are evicted from here on have been seen by this wait, so they are no gap in it.
         self._dropped = stream.missing(since, stream.buffer.seqs[matches[0]] if matches else stream.latest)
@@ -124,7 +125,8 @@ class EventWait(Pending):
             said.append(f"The connection was interrupted after seq {after}, so events may have been lost.")
         if (after := details.get("relaunchedAfter")) is not None:
             said.append(f"The app was relaunched after seq {after}.")
-        if matches := buffer.matches(pattern, 0):
+        # A match from before the call, or the run, is an older outcome, and would be taken for this one's.
+        if not self._follows_a_call and (matches := buffer.matches(pattern, 0)):
             earlier = buffer.seqs[matches[-1]]
             said.append(f"There is an earlier match at seq {earlier}: use since {earlier - 1} to get it.")
         if session.declared_events and not session.declared_events.matching(pattern):

@@ -1,17 +1,18 @@
 """Finds who is watching for an event's name, at a cost that idle watchers do not add to."""
 
 from collections import Counter
-from typing import Any, Protocol
+from typing import Protocol
 
 from appduct.core.buffer import Retained
 from appduct.core.identity import Identity
+from appduct.protocol.frames import PostedEvent
 from appduct.protocol.glob import Glob
 
 _MOST_ROUTES = 1024
 
 
 class Watcher(Protocol):
-    def take(self, identity: Identity, event: Retained[Any], lines: dict[int | None, bytes]) -> None:
+    def take(self, identity: Identity, event: Retained[PostedEvent], lines: dict[int | None, bytes]) -> None:
         """`lines` is shared by the event's watchers: its notification, under each payload cap."""
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 from attrs import define
 from msgspec import UNSET, to_builtins
@@ -12,12 +13,13 @@ from appduct.core.calls import Calls, call_in_flight
 from appduct.core.config import parse_address
 from appduct.core.feed import Subscription
 from appduct.core.interfaces import Pending, iso_time
-from appduct.core.logs import LogWait, has_news, read_logs
+from appduct.core.logs import read_or_await_logs
 from appduct.core.pages import LongPage, read_page
 from appduct.core.registry import list_tools, page_of
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.stream import Mark
+from appduct.core.timeline.reader import read_timeline
 from appduct.core.waits import AfterRestart, EventWait, SessionWait
 from appduct.daemon.addresses import LOOPBACK, Address, advertised_address
 from appduct.daemon.caller import Exchange, Handler
@@ -61,7 +63,7 @@ class Methods:
         self._serve(contract.SESSIONS_DESCRIBE, self._describe_session)
         self._serve(contract.SESSIONS_REVOKE, self._revoke)
         self._serve(contract.SESSIONS_WAIT, self._wait_for_session)
-        self._serve(contract.SESSIONS_PRUNE, self._prune)
+        self._serve(contract.SESSIONS_PRUNE, lambda params, exchange: sessions.prune())
         self._serve(contract.PAIRINGS_LIST, self._list_pairings)
         self._serve(contract.PEERS_LIST, lambda params, exchange: sessions.peers.entries())
         self._serve(contract.PEERS_ALLOW, lambda params, exchange: sessions.peers.allow(params.peer))
@@ -74,7 +76,8 @@ class Methods:
         self._serve(contract.EVENTS_BREAKS, self._breaks)
         self._serve(contract.EVENTS_SUBSCRIBE, self._subscribe)
         self._serve(contract.EVENTS_WAIT, self._wait_for_event)
-        self._serve(contract.LOGS_SINCE, self._logs_since)
+        self._serve(contract.LOGS_SINCE, partial(read_or_await_logs, sessions))
+        self._serve(contract.TIMELINE_READ, partial(read_timeline, sessions))
         self._serve(contract.REQUEST_CANCEL, self._cancel_request)
 
     def _serve(
@@ -143,13 +146,6 @@ class Methods:
     def _revoke(self, params: contract.Selecting, exchange: Exchange) -> Done:
         self._sessions.revoke_selected(params.selector)
         return Done(True)
-
-    def _prune(self, params: Params, exchange: Exchange) -> list[contract.SessionEntry]:
-        away = [session for session in self._sessions.by_id.values() if session.socket is None]
-        entries = [session.entry() for session in away]
-        for session in away:
-            self._sessions.expire(session)
-        return entries
 
     def _list_pairings(self, params: Params, exchange: Exchange) -> list[contract.PairingEntry]:
         return [pairing.entry() for pairing in self._sessions.pairings.lasting()]
@@ -220,13 +216,6 @@ class Methods:
                 waiting = contract.Waiting(session.identity.id, place.run, place.seq)
                 exchange.notify(contract.Notice(exchange.request_id, waiting=waiting))
         return wait
-
-    def _logs_since(self, params: contract.LogsSince, exchange: Exchange) -> contract.LogPage | Pending:
-        session = self._sessions.select(params.selector)
-        page = read_logs(session, params)
-        if params.wait_ms and not has_news(page):
-            return LogWait(self._sessions, session, params, page, exchange)
-        return page
 
     def _cancel_request(self, params: contract.CancelRequest, exchange: Exchange) -> contract.Cancelled:
         return contract.Cancelled(exchange.caller.cancel(params.id))

@@ -16,6 +16,8 @@ from appduct.daemon.store_records import DaemonRecord, SessionRecord, session_re
 
 # The two clocks drift apart a little without the machine having restarted.
 _SAME_BOOT_SECONDS = 5
+# More sessions than lost writes can have held, so that no cursor takes a new one for one of those.
+_LOST_SERIALS = 1_000_000
 
 _log = Logger(namespace="appduct")
 
@@ -37,11 +39,17 @@ class Restarts(MultiService):
         sessions, store = self._sessions, self._store
         loaded, store.loaded = store.loaded, []
         sessions.lowest_start = store.daemon.lowest_start
+        if store.daemon.store_id is not None:
+            sessions.store_id = store.daemon.store_id
         is_whole = self._check_whole()
         self._restore_remembered([each for each in loaded if isinstance(each, Record)])
         records = [each for each in loaded if isinstance(each, SessionRecord)]
         for record in records:
             self._restore_session(record, is_whole)
+        store.latest_serial = max(store.latest_serial, sessions.latest_serial)
+        sessions.latest_serial = store.latest_serial = store.latest_serial + (
+            0 if is_whole else _LOST_SERIALS
+        )
         self._restore_events()
         for record in sorted(records, key=lambda record: record.identity.claimed_at):
             self._ask_again_for_lost_events(record)
@@ -87,7 +95,13 @@ class Restarts(MultiService):
 
     def _daemon_record(self) -> DaemonRecord:
         alive_until = self._sessions.clock.wall_time() + self._heartbeat_seconds
-        return DaemonRecord(*self._ports, alive_until, self._booted_at(), self._sessions.lowest_start)
+        return DaemonRecord(
+            *self._ports,
+            alive_until=alive_until,
+            booted_at=self._booted_at(),
+            lowest_start=self._sessions.lowest_start,
+            store_id=self._sessions.store_id,
+        )
 
     def _check_whole(self) -> bool:
         store, booted_at = self._store, self._store.daemon.booted_at
@@ -126,8 +140,10 @@ class Restarts(MultiService):
                 numbers.latest, numbers.ceiling = None, max(numbers.ceiling, self._store.reserve.bound)
             elif record.suspend_reason == "app_closed" and numbers.latest is not None:
                 numbers.ceiling = numbers.latest
-        run = Run(number=record.run.number, id=record.run.id)
-        session = self._sessions.add(record.identity, run, record.streams)
+        run = Run(number=record.run.number, id=record.run.id, instance=record.run.instance)
+        session = self._sessions.add(record.identity, record.serial, run, record.streams)
+        if session.calls.latest and not (is_whole and self._store.daemon.booted_at is None):
+            session.calls.mark_interruption(0)
         session.tokens.resume_hashes, session.tokens.are_kept = record.token_hashes, record.keeps_pairing
         session.tools.is_known = session.declared_events.is_known = False
         if record.tools is not None:

@@ -2,17 +2,22 @@
 
 A ceiling does not wait for the disk, but this bound does, and so it rises in few, large steps. Beside it
 is the number of writes that the store should have, which shows a store that was cut short.
+
+While not one byte can be written, the bound is the name of an empty file beside it: `seq-reserve.<bound>`.
 """
 
+import errno
 import fcntl
+import glob
 import os
 import struct
+from contextlib import suppress
 
 from appduct.core.stored import HIGHEST_COUNT
 from appduct.state.directory import open_private
 
 _LAYOUT = struct.Struct(">QQ")
-_LEAST_STEP = 100_000
+_LEAST_STEP, _LARGEST_STEP = 100_000, 2**40
 
 
 def flush_to_disk(descriptor: int) -> None:
@@ -32,15 +37,27 @@ class SeqReserve:
         counts: tuple[int, int] = _LAYOUT.unpack(saved.ljust(_LAYOUT.size, b"\0"))
         # A damaged file is as good as none.
         self.bound, self.writes = counts if max(counts) <= HIGHEST_COUNT else (0, 0)
-        self._synced_bound = 0
+        self._path, self._synced_bound = path, 0
+        names = (found.rpartition(".")[2] for found in glob.glob(f"{glob.escape(path)}.*"))
+        self._named_bounds = {int(name) for name in names if name.isdecimal() and int(name) <= HIGHEST_COUNT}
+        self.was_unwritable = bool(self._named_bounds)
+        self.bound = max([self.bound, *self._named_bounds])
 
     def note_write(self, ceiling: int) -> bool:
         """True when the bound has been raised ahead of need, and `sync` is to be called soon."""
         self.writes += 1
-        is_raised = ceiling + _LEAST_STEP // 2 > self.bound
-        bound = ceiling + max(_LEAST_STEP, ceiling // 2) if is_raised else self.bound
-        os.pwrite(self._descriptor, _LAYOUT.pack(bound, self.writes), 0)
-        self.bound = bound
+        if is_raised := ceiling + _LEAST_STEP // 2 > self.bound:
+            self.bound = ceiling + min(max(_LEAST_STEP, ceiling // 2), _LARGEST_STEP)
+        try:
+            if os.pwrite(self._descriptor, _LAYOUT.pack(self.bound, self.writes), 0) < _LAYOUT.size:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        except OSError:
+            os.close(open_private(f"{self._path}.{self.bound}", os.O_CREAT | os.O_WRONLY))
+            self._named_bounds.add(self.bound)
+            raise
+        while self._named_bounds:
+            with suppress(FileNotFoundError):
+                os.unlink(f"{self._path}.{self._named_bounds.pop()}")
         if ceiling > self._synced_bound:
             self.sync()
         return is_raised

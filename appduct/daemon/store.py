@@ -83,9 +83,10 @@ class SessionStore:
             self._disconnect()
             self._recover_from(error)
         self.daemon = next((each for each in self.loaded if isinstance(each, DaemonRecord)), DaemonRecord())
-        writes = next((each.count for each in self.loaded if isinstance(each, WriteCount)), 0)
-        self.has_lost_writes = writes < self.reserve.writes
-        self.reserve.writes = max(writes, self.reserve.writes)
+        written = next((each for each in self.loaded if isinstance(each, WriteCount)), WriteCount(0))
+        self.latest_serial = written.latest_serial
+        self.has_lost_writes = written.count < self.reserve.writes or self.reserve.was_unwritable
+        self.reserve.writes = max(written.count, self.reserve.writes)
 
     @property
     def is_behind(self) -> bool:
@@ -114,6 +115,7 @@ class SessionStore:
             if isinstance(record, SessionRecord):
                 ceilings = (numbers.ceiling for numbers in record.streams.values())
                 self._highest_ceiling = max(self._highest_ceiling, *ceilings)
+                self.latest_serial = max(self.latest_serial, record.serial)
         self._write()
 
     def when_synced(self, then: Callable[[], object]) -> None:
@@ -252,7 +254,7 @@ class SessionStore:
         stop(self._retry)
         if self._is_closed:
             return
-        count = WriteCount(self.reserve.writes + 1)
+        count = WriteCount(self.reserve.writes + 1, self.latest_serial)
         self._unwritten[key_of(count)] = msgspec.json.encode(count)
         try:
             try:

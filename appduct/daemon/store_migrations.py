@@ -11,10 +11,10 @@ Fields = dict[str, Any]
 def migrated(rows: list[tuple[bytes, str]], version: int, native_address: str) -> list[tuple[bytes, str]]:
     """Each row is a record and its key."""
     records = [_fields(record) for record, _ in rows]
-    for fields in records:
+    for serial, fields in enumerate(records, 1):
         if version == 1:
             _from_format_1(fields, native_address)
-        _from_format_2(fields)
+        _from_format_2(fields, serial)
     return [(msgspec.json.encode(fields), key) for fields, (_, key) in zip(records, rows, strict=True)]
 
 
@@ -35,7 +35,7 @@ def _from_format_1(fields: Fields, native_address: str) -> None:
         fields["history"] = {"ceiling": fields.pop("seqCeiling"), "waitFrom": [fields.pop("callCursor"), 1]}
 
 
-def _from_format_2(fields: Fields) -> None:
+def _from_format_2(fields: Fields, serial: int) -> None:
     """Format 2 had a member for each stream, and the run in both."""
     if fields["type"] == "alias":
         fields["highestSeqs"] = dict(zip(("event", "log"), fields["highestSeqs"], strict=True))
@@ -43,4 +43,4 @@ def _from_format_2(fields: Fields) -> None:
         events, logs = fields.pop("history"), fields.pop("logHistory", {})
         events["latest"], logs["latest"] = fields.pop("latest", None), fields.pop("latestLog", None)
         fields["run"] = {"number": events.get("run", 1), "id": events.get("runId")}
-        fields["streams"] = {"event": events, "log": logs}
+        fields["serial"], fields["streams"] = serial, {"event": events, "log": logs}

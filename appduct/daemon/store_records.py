@@ -1,7 +1,9 @@
 """What sessions.db holds, in format 3."""
 
+from typing import Annotated
+
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from appduct.core.config import Port
 from appduct.core.identity import Identity
@@ -24,6 +26,7 @@ class DaemonRecord(Struct, tag="daemon", rename="camel"):
     # When this machine started. None after a clean stop, which leaves everything on the disk.
     booted_at: float | None = None
     lowest_start: Count = 0
+    store_id: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
     # Only after a clean stop.
     links: list[LinkTerms] = field(default_factory=list)
 
@@ -31,10 +34,12 @@ class DaemonRecord(Struct, tag="daemon", rename="camel"):
 class RunRecord(Struct, omit_defaults=True):
     number: Count = 1
     id: str | None = None
+    instance: str | None = None
 
 
 class SessionRecord(Struct, tag="session", rename="camel", omit_defaults=True):
     identity: Identity
+    serial: Count
     token_hashes: list[TokenHash]
     run: RunRecord
     # Only their numbering.
@@ -53,6 +58,8 @@ class SessionRecord(Struct, tag="session", rename="camel", omit_defaults=True):
 
 class WriteCount(Struct, tag="writes"):
     count: Count
+    # Of any session, those that have ended too.
+    latest_serial: Count = 0
 
 
 AnyRecord = DaemonRecord | SessionRecord | WriteCount | Pairing | AliasRecord | PeerRecord
@@ -65,9 +72,11 @@ def decode_records(rows: list[tuple[bytes, str]]) -> list[AnyRecord]:
     records: list[AnyRecord] = [_decode_record(record) for record, _ in rows]
     if list(map(key_of, records)) != [key for _, key in rows]:
         raise ValueError("a record is under the wrong key")
-    aliases = [record.identity.alias for record in records if isinstance(record, SessionRecord)]
-    if len(set(aliases)) < len(aliases):
+    sessions = [record for record in records if isinstance(record, SessionRecord)]
+    if len({each.identity.alias for each in sessions}) < len(sessions):
         raise ValueError("two sessions have one alias")
+    if len({each.serial for each in sessions}) < len(sessions):
+        raise ValueError("two sessions have one serial")
     return records
 
 
@@ -87,8 +96,9 @@ def session_record(session: Session, *, is_stopping: bool = False) -> SessionRec
         known_ends["log"] = session.logs.now
     record = SessionRecord(
         identity=session.identity,
+        serial=session.serial,
         token_hashes=session.tokens.resume_hashes,
-        run=RunRecord(number=session.run.number, id=session.run.id),
+        run=RunRecord(number=session.run.number, id=session.run.id, instance=session.run.instance),
         streams={
             name: stream.stored(is_stopping=is_stopping, latest=known_ends.get(name))
             for name, stream in session.streams.items()

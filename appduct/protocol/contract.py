@@ -42,6 +42,7 @@ EventKind = Literal[
 CallerKind = Literal["cli", "mcp", "client", "inspector"]
 Outcome = Literal["ok", "error", "denied", "cancelled"]
 StreamName = Literal["call", "event", "log"]
+EntryKind = Literal["call", "event", "log", "relaunch", "gap"]
 LogLevel = Literal["debug", "info", "warn", "error"]
 RequestId = int | float | str | None
 
@@ -153,6 +154,8 @@ class AppName(Params, kw_only=True):
     peer: str | UnsetType = UNSET
     # An alias whose `deny` and `prompt` rules apply as well.
     former_alias: str | UnsetType = UNSET
+    # The keys that are built into the program, which trusts no other.
+    pins: Annotated[list[Text], Meta(max_length=64)] | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if not self.project.startswith("/"):
@@ -356,8 +359,6 @@ class Waited(Body):
 
 
 class LogsSince(Since, kw_only=True):
-    """To follow the logs, repeat it with `waitMs`, and each page's `sessionId`, `cursor` and `run`."""
-
     # Only warnings and errors, which include failed requests.
     problems: bool = False
     # While there is nothing to tell, holds the answer for up to this long. It is then an empty page.
@@ -405,6 +406,8 @@ class LogPage(Body):
     relaunched_after: int | None = None
     omitted: int | None = None
     hint: str | None = None
+    # The `seq` after which each relaunch lies, when the page crosses more than one.
+    relaunches: list[int] | None = None
 
 
 class Digest(Body):
@@ -469,7 +472,7 @@ class CallTool(Selecting, kw_only=True):
     args: Raw
     timeout_ms: Positive | UnsetType = UNSET
     caller: CallerKind = "client"
-    # Repeated in the call's `call_state` events, so that a caller can tell which are its own.
+    # Repeated in the timeline and in `call_state` events, so that a caller can tell which calls are its own.
     tag: Annotated[str, Meta(max_length=64)] | UnsetType = UNSET
     # With `declined`, the call is only audited, and is denied.
     consent: Literal["elicitation", "declined"] | UnsetType = UNSET
@@ -516,6 +519,157 @@ class CallState(Body):
 class CancelCall(Selecting, kw_only=True):
     call_id: str
     reason: Annotated[str, Meta(min_length=1, max_length=1024)] = "client_cancelled"
+
+
+# The timeline
+
+
+class ReadTimeline(Selecting, kw_only=True):
+    """With no selector and no cursor, it merges every session. A cursor keeps to what it was read from."""
+
+    cursor: str | UnsetType = UNSET
+    # In place of a cursor, for one session's events or logs alone: the `seq` to start after.
+    since: Count | UnsetType = UNSET
+    # Relaunches, and the gaps in these kinds, always come. They count towards neither `limit` nor `last`.
+    kinds: Annotated[frozenset[EntryKind], Meta(min_length=1)] | UnsetType = UNSET
+    name: Text = "*"
+    # Looked for, in any case, in names, messages, payloads, args, results and errors.
+    text: str = ""
+    # Only warnings, errors, and calls that failed or have a digest.
+    problems: bool = False
+    limit: Positive | UnsetType = UNSET
+    # Starts at the newest this many. 0 starts now.
+    last: Count | UnsetType = UNSET
+    # Bounds the JSON of the page's list, which has at least one entry all the same.
+    max_bytes: Positive | UnsetType = UNSET
+    # Caps each payload, and each call's args, result and error details.
+    payload_max_bytes: Positive | UnsetType = UNSET
+    # While there is nothing to tell, holds the answer for up to this long. It is then an empty page.
+    wait_ms: Positive | UnsetType = UNSET
+    # Sends pages as notices until `waitMs` is over, the session ends, or a page has more remaining.
+    follow: bool = False
+    # As in EventsSince.
+    settled: bool = False
+    # Starts after all that expired sessions have left.
+    skip_expired: bool = False
+    hints: bool = False
+
+    def __post_init__(self) -> None:
+        check_length("text", self.text, MAX_FILTER_LENGTH)
+        if self.last is not UNSET and self.limit:
+            raise ValueError("`last` is a limit itself, so give either `last` or `limit`")
+        is_one_stream = self.kinds in (frozenset(["event"]), frozenset(["log"]))
+        if self.since is not UNSET and (self.cursor or not self.selector or not is_one_stream):
+            raise ValueError("`since` needs a `selector`, no `cursor`, and `kinds` of event or log alone")
+
+
+class Entry(Body, tag_field="kind"):
+    """`ts` is in Unix ms. It is the app's for an event or a log, and else the daemon's."""
+
+    alias: str
+    session_id: str
+    run: int
+    ts: int | float
+
+
+class CallError(Body):
+    type: str
+    message: str
+    details: Raw = ABSENT
+    details_bytes: int | None = None
+    details_preview: str | None = None
+
+
+class CallEntry(Entry, tag="call"):
+    """Its texts are redacted. It has no `outcome` while it runs.
+
+    A value over `payloadMaxBytes` gives way to `truncated`, its size and its preview.
+    """
+
+    seq: int
+    call_id: str
+    name: str
+    caller: CallerKind
+    duration_ms: int
+    outcome: Outcome | None = None
+    truncated: bool = False
+    args: Raw = ABSENT
+    args_bytes: int | None = None
+    args_preview: str | None = None
+    result: Raw = ABSENT
+    result_bytes: int | None = None
+    result_preview: str | None = None
+    error: CallError | None = None
+    # What the app logged until it answered.
+    problems: Digest | None = None
+    # The pattern of the event that the caller went on to wait for.
+    wait_for: str | None = None
+    tag: str | None = None
+
+
+class EventEntry(Entry, tag="event"):
+    """From `name` on, the members are those of EventData."""
+
+    seq: int
+    # The daemon's time.
+    received_at: int
+    name: str
+    truncated: bool = False
+    payload_bytes: int | None = None
+    payload_preview: str | None = None
+    payload_error: str | None = None
+    payload: Raw = ABSENT
+
+
+class LoggedEntry(Entry, tag="log"):
+    """The members are those of LogEntry."""
+
+    seq: int
+    name: str
+    level: LogLevel
+    message: str
+    stack: list[str] | None = None
+    count: int | None = None
+    request: LoggedRequest | None = None
+
+
+class RelaunchEntry(Entry, tag="relaunch"):
+    """The run numbered `run` began here."""
+
+    # The `seq` of the event, and of the log, that it follows.
+    after: dict[StreamName, int]
+
+
+class GapEntry(Entry, tag="gap"):
+    """Entries of the kinds in `of` are missing here, or may be."""
+
+    reason: Literal["dropped", "interrupted", "session_gone"]
+    of: list[StreamName]
+    message: str
+    # At most this many. Absent when nobody knows.
+    dropped: int | None = None
+    # For `interrupted`, as in RelaunchEntry.
+    after: dict[StreamName, int] | None = None
+
+
+TimelineEntry = CallEntry | EventEntry | LoggedEntry | RelaunchEntry | GapEntry
+
+
+class TimelinePage(Body):
+    entries: list[TimelineEntry]
+    # Opaque. Pass it back with the same filters.
+    cursor: str
+    # The sum of the page's gaps that could be counted.
+    dropped: int
+    # Matches after this page. Under `text` or `problems` it is an upper bound.
+    remaining: int
+    # How many of the `last` entries, the oldest of them, did not fit in `maxBytes`.
+    omitted: int | None = None
+    # When one session is read: that one or, once it has expired, the one that has taken its history on.
+    session_id: str | None = None
+    # That session has ended, and this page reaches its end.
+    ended: bool = False
+    hint: str | None = None
 
 
 # JSON-RPC
@@ -566,6 +720,7 @@ class Notice(Body):
     progress: Progress | None = None
     hint: str | None = None
     waiting: Waiting | None = None
+    page: TimelinePage | None = None
 
 
 R = TypeVar("R")
@@ -619,4 +774,5 @@ EVENTS_BREAKS = Method("events.breaks", Selecting, Breaks)
 EVENTS_SUBSCRIBE = Method("events.subscribe", Subscribe, Done)
 EVENTS_WAIT = Method("events.wait", WaitForEvent, Waited)
 LOGS_SINCE = Method("logs.since", LogsSince, LogPage)
+TIMELINE_READ = Method("timeline.read", ReadTimeline, TimelinePage)
 REQUEST_CANCEL = Method("request.cancel", CancelRequest, Cancelled)

@@ -195,8 +195,10 @@ def test_a_follower_waits_for_a_match_and_counts_nothing_that_it_saw_as_dropped(
     request = world.rpc.send("logs.since", problems=True, waitMs=1000)
     for number in range(1, 6):
         log(app, number, "noise")
+        world.clock.advance(0)
     assert request not in world.rpc.replies
     log(app, 6, entry("a", "warn"), entry("b", "error"))
+    world.clock.advance(0)
     page = world.rpc.result(request)
     assert ([each["seq"] for each in page["logs"]], page["dropped"]) == ([6, 7], 0)
     assert world.call("logs.since", since=6, waitMs=1000)["cursor"] == 7
@@ -214,12 +216,12 @@ def test_a_follower_waits_for_a_match_and_counts_nothing_that_it_saw_as_dropped(
 )
 def test_what_else_ends_a_followers_wait(world, happening, expected):
     app = running(world)
-    session = world.sessions.by_id[app.id]
     request = world.rpc.send("logs.since", problems=True, waitMs=1000)
     happening(world, app)
+    world.clock.advance(0)
     reply = world.rpc.replies[request]
     assert (reply.get("result") or reply["error"]["data"]).items() >= expected.items()
-    assert not session.observers
+    assert not world.sessions.held_reads.by_session
     world.clock.advance(2)
 
 
@@ -341,6 +343,7 @@ def test_a_restart_stores_no_log_and_uses_no_seq_twice(tmp_path, is_clean):
     app = come_back(world, app, run="one", continued=True, logs_posted=3)
     assert app.ack["logs_received"] == 0
     log(app, 1, "planted", "planted too", "new")
+    world.clock.advance(0)
     assert [each["seq"] for each in world.rpc.result(follower)["logs"]] == [3]
     assert len(read(world)) == 3
 

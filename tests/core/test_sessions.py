@@ -71,7 +71,7 @@ def test_a_suspended_session_is_readable_until_its_grace_ends(world):
 
     world.clock.advance(1)
 
-    assert (world.call("sessions.list"), world.sessions.budgets["event"].used) == ([], 0)
+    assert world.call("sessions.list") == []
     assert app.id not in world.store.saved
     assert refused_with(app.resume) is Close.UNKNOWN_SESSION
     assert world.logged[-1]["kind"] == "session_expired"

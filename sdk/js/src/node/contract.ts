@@ -98,6 +98,10 @@ export interface ControlMethods {
     params: LogsSince;
     result: LogPage;
   };
+  "timeline.read": {
+    params: ReadTimeline;
+    result: TimelinePage;
+  };
   "request.cancel": {
     params: CancelRequest;
     result: Cancelled;
@@ -222,6 +226,7 @@ export interface AppName {
   pid?: number;
   peer?: string;
   formerAlias?: string;
+  pins?: string[];
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
@@ -601,6 +606,7 @@ export interface LogPage {
   relaunchedAfter?: number;
   omitted?: number;
   hint?: string;
+  relaunches?: number[];
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
@@ -628,6 +634,150 @@ export interface LoggedRequest {
   status?: number;
   bytes?: number;
   body?: string;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "ReadTimeline".
+ */
+export interface ReadTimeline {
+  selector?: string;
+  cursor?: string;
+  since?: number;
+  kinds?: ("call" | "event" | "gap" | "log" | "relaunch")[];
+  name?: string;
+  text?: string;
+  problems?: boolean;
+  limit?: number;
+  last?: number;
+  maxBytes?: number;
+  payloadMaxBytes?: number;
+  waitMs?: number;
+  follow?: boolean;
+  settled?: boolean;
+  skipExpired?: boolean;
+  hints?: boolean;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "TimelinePage".
+ */
+export interface TimelinePage {
+  entries: (CallEntry | EventEntry | LoggedEntry | RelaunchEntry | GapEntry)[];
+  cursor: string;
+  dropped: number;
+  remaining: number;
+  omitted?: number;
+  sessionId?: string;
+  ended?: boolean;
+  hint?: string;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "CallEntry".
+ */
+export interface CallEntry {
+  kind: "call";
+  alias: string;
+  sessionId: string;
+  run: number;
+  ts: number;
+  seq: number;
+  callId: string;
+  name: string;
+  caller: "cli" | "client" | "inspector" | "mcp";
+  durationMs: number;
+  outcome?: "cancelled" | "denied" | "error" | "ok";
+  truncated?: boolean;
+  args?: unknown;
+  argsBytes?: number;
+  argsPreview?: string;
+  result?: unknown;
+  resultBytes?: number;
+  resultPreview?: string;
+  error?: CallError;
+  problems?: Digest;
+  waitFor?: string;
+  tag?: string;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "CallError".
+ */
+export interface CallError {
+  type: string;
+  message: string;
+  details?: unknown;
+  detailsBytes?: number;
+  detailsPreview?: string;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "EventEntry".
+ */
+export interface EventEntry {
+  kind: "event";
+  alias: string;
+  sessionId: string;
+  run: number;
+  ts: number;
+  seq: number;
+  receivedAt: number;
+  name: string;
+  truncated?: boolean;
+  payloadBytes?: number;
+  payloadPreview?: string;
+  payloadError?: string;
+  payload?: unknown;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "LoggedEntry".
+ */
+export interface LoggedEntry {
+  kind: "log";
+  alias: string;
+  sessionId: string;
+  run: number;
+  ts: number;
+  seq: number;
+  name: string;
+  level: "debug" | "error" | "info" | "warn";
+  message: string;
+  stack?: string[];
+  count?: number;
+  request?: LoggedRequest;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "RelaunchEntry".
+ */
+export interface RelaunchEntry {
+  kind: "relaunch";
+  alias: string;
+  sessionId: string;
+  run: number;
+  ts: number;
+  after: {
+    [k: string]: number;
+  };
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "GapEntry".
+ */
+export interface GapEntry {
+  kind: "gap";
+  alias: string;
+  sessionId: string;
+  run: number;
+  ts: number;
+  reason: "dropped" | "interrupted" | "session_gone";
+  of: ("call" | "event" | "log")[];
+  message: string;
+  dropped?: number;
+  after?: {
+    [k: string]: number;
+  };
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
@@ -691,6 +841,7 @@ export interface Notice {
   progress?: Progress;
   hint?: string;
   waiting?: Waiting;
+  page?: TimelinePage;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
