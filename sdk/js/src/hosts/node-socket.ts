@@ -1,7 +1,7 @@
 import { createHash, X509Certificate } from "node:crypto";
 import type { ClientRequestArgs } from "node:http";
 import type { Socket } from "node:net";
-import { setTimeout } from "node:timers";
+import { setImmediate, setTimeout } from "node:timers";
 import { connect, type TLSSocket } from "node:tls";
 import WebSocket, { type ClientOptions } from "ws";
 import { MAX_FRAME_BYTES } from "../core/frames";
@@ -76,6 +76,8 @@ function holdWhileDraining(socket: Socket): void {
 
 export const nodeTransport: Transport = {
   canPin: true,
+  // Node reads its sockets before each round of immediates.
+  afterArrivals: (run) => void setImmediate(run),
   open(endpoint, events) {
     const socket = openWebSocket(endpoint, (pin) => events.pinRefused(pin), {
       finishRequest: (request) => request.on("socket", (dialled) => dialled.unref()).end(),
