@@ -45,6 +45,16 @@ export interface Watcher {
   sourceFrames(thrown: unknown): Promise<string[]> | undefined;
 }
 
+/** Identical logs, with no event between them. */
+interface Series {
+  readonly key: string;
+  readonly entry: LogEntry;
+  /** The position of the event that they followed. */
+  readonly after: number;
+  repeats: number;
+  ts: number;
+}
+
 /** A run's logs, which are numbered in the order in which they happened, though some take time to finish. */
 export class Logs {
   readonly outbox: Outbox;
@@ -52,12 +62,15 @@ export class Logs {
   isAttached = false;
   private readonly queue: { isReady: boolean; run: () => void }[] = [];
   private entriesInQueue = 0;
-  private latest: { key: string; entry: LogEntry; repeats: number; ts: number } | undefined;
+  private latest: Series | undefined;
   private cancelRepeatsTimer: (() => void) | undefined;
   private readonly heldReplies = new Set<() => void>();
 
-  constructor(private readonly clock: Clock) {
-    this.outbox = new Outbox(clock, KEPT);
+  constructor(
+    private readonly clock: Clock,
+    private readonly events: Outbox,
+  ) {
+    this.outbox = new Outbox(clock, KEPT, { leader: events });
   }
 
   /**
@@ -66,7 +79,8 @@ export class Logs {
    */
   record(entry: LogEntry, finish?: () => Promise<unknown> | undefined, { mayDiffer = false } = {}): void {
     entry.message = abridge(entry.message);
-    const key = [entry.name, entry.level, entry.message, entry.stack, entry.request?.body].join("\0");
+    const after = this.events.position;
+    const key = [after, entry.name, entry.level, entry.message, entry.stack, entry.request?.body].join("\0");
     const ts = this.clock.now();
     if (key === this.latest?.key && !mayDiffer) {
       this.latest.repeats++;
@@ -75,8 +89,8 @@ export class Logs {
       return;
     }
     this.endRepeats();
-    this.latest = { key, entry, repeats: 0, ts };
-    this.post(entry, ts, 1, finish?.());
+    this.latest = { key, entry, repeats: 0, ts, after };
+    this.post(this.latest, 1, finish?.());
   }
 
   /** The highest number of all that has happened. No repeat is counted across it. */
@@ -84,6 +98,16 @@ export class Logs {
     this.endRepeats();
     this.latest = undefined;
     return this.outbox.posted + this.entriesInQueue;
+  }
+
+  /** Numbers the repeats that have been counted. */
+  endRepeats(): void {
+    if (!this.latest?.repeats) return;
+    const { repeats } = this.latest;
+    this.latest.repeats = 0;
+    this.cancelRepeatsTimer?.();
+    this.cancelRepeatsTimer = undefined;
+    this.post(this.latest, repeats);
   }
 
   /** Makes the replies that follow wait for `work`, as for an unfinished log. */
@@ -140,21 +164,12 @@ export class Logs {
     this.heldReplies.forEach((release) => release());
   }
 
-  private endRepeats(): void {
-    if (!this.latest?.repeats) return;
-    const { entry, ts, repeats } = this.latest;
-    this.latest.repeats = 0;
-    this.cancelRepeatsTimer?.();
-    this.cancelRepeatsTimer = undefined;
-    this.post(entry, ts, repeats);
-  }
-
-  private post(entry: LogEntry, ts: number, count: number, until?: Promise<unknown>): void {
+  private post({ entry, ts, after }: Series, count: number, until?: Promise<unknown>): void {
     this.entriesInQueue++;
     this.enqueue(() => {
       this.entriesInQueue--;
       const json = encodeEntry(entry, ts, count);
-      this.outbox.post(json, utf8Length(json));
+      this.outbox.post(json, utf8Length(json), after);
     }, until);
   }
 

@@ -3,6 +3,7 @@ import type { Clock } from "./host";
 const OVERHEAD_BYTES = 64;
 /** No platform tells a script when a WebSocket has drained. */
 const DRAIN_POLL_MS = 10;
+const AFTER_BYTES = `,"after":${2 ** 48}`.length;
 
 export interface Bounds {
   /** What is kept of the sent items, to send again after a loss. */
@@ -25,6 +26,8 @@ interface Item {
   /** The bytes of all the items before this one. */
   readonly offset: number;
   readonly bytes: number;
+  /** A position of the leader. */
+  readonly after: number;
 }
 
 /** Numbers items from 1, keeps the latest, and writes them in order as fast as a channel takes them. */
@@ -33,6 +36,8 @@ export class Outbox {
   posted = 0;
   private items = new Map<number, Item>();
   private bytes = 0;
+  /** How far new runs have lowered the numbers, in all. */
+  private lowered = 0;
   /** The highest number that was ever written. */
   private sent = 0;
   /** The highest number that the latest channel needs no more. */
@@ -42,11 +47,14 @@ export class Outbox {
   private cancelPoll: (() => void) | undefined;
   private overflowing = false;
 
-  /** `overflowed` is called when unsent items begin to be lost, and not again until all were written. */
+  /**
+   * `overflowed` is called when unsent items begin to be lost, and not again until all were written. With a `leader`,
+   * an item waits for the leader's item that it followed, and is written with that number as `after`.
+   */
   constructor(
     private readonly clock: Clock,
     private readonly bounds: Bounds,
-    private readonly overflowed?: () => void,
+    private readonly options: { overflowed?: () => void; leader?: Outbox } = {},
   ) {}
 
   /** How many numbers were never written, whether or not their items are still kept. */
@@ -54,14 +62,19 @@ export class Outbox {
     return this.posted - this.sent;
   }
 
-  post(json: string, bytes: number): void {
-    this.items.set(++this.posted, { json, offset: this.bytes, bytes });
+  /** The latest item's place. Unlike its number, it stays the same in a new run. */
+  get position(): number {
+    return this.posted + this.lowered;
+  }
+
+  post(json: string, bytes: number, after = 0): void {
+    this.items.set(++this.posted, { json, offset: this.bytes, bytes, after });
     this.bytes += bytes;
     this.drain();
     const lostSome = this.trim();
     if (!lostSome || this.overflowing) return;
     this.overflowing = true;
-    this.overflowed?.();
+    this.options.overflowed?.();
   }
 
   /** Runs `run` once all that is posted by now has been written. It is forgotten if the channel goes first. */
@@ -94,6 +107,7 @@ export class Outbox {
     const items = new Map<number, Item>();
     this.items.forEach((item, number) => number > this.sent && items.set(number - this.sent + gap, item));
     this.items = items;
+    this.lowered += this.sent - gap;
     this.posted = this.unsent + gap;
     this.sent = this.written = 0;
   }
@@ -119,8 +133,9 @@ export class Outbox {
     for (let channel = this.channel; channel; channel = this.channel) {
       while (this.followers[0] && this.followers[0].after <= this.written) this.followers.shift()?.run();
       if (this.written === this.posted) return void (this.overflowing = false);
-      if (!evenIfBusy && channel.isBusy()) return this.poll();
-      if (!this.writeBatch(channel)) return;
+      const first = Math.max(this.written + 1, this.oldest);
+      if (!evenIfBusy && (channel.isBusy() || this.awaitsLeader(this.items.get(first)))) return this.poll();
+      if (!this.writeBatch(channel, first)) return;
     }
   }
 
@@ -132,14 +147,25 @@ export class Outbox {
     });
   }
 
-  private writeBatch(channel: Channel): boolean {
-    const first = Math.max(this.written + 1, this.oldest);
+  /** The number of the leader's item that this one followed. It is under 1 if this run has none. */
+  private numberFollowed({ after }: Item): number {
+    const { leader } = this.options;
+    return leader ? after - leader.lowered : 0;
+  }
+
+  private awaitsLeader(item: Item | undefined): boolean {
+    const { leader } = this.options;
+    return leader !== undefined && item !== undefined && this.numberFollowed(item) > leader.written;
+  }
+
+  private writeBatch(channel: Channel, first: number): boolean {
     const batch: string[] = [];
     let room = channel.batchBytes;
     for (let item = this.items.get(first); item; item = this.items.get(first + batch.length)) {
-      room -= item.bytes + 1;
-      if (room < 0 && batch.length > 0) break;
-      batch.push(item.json);
+      const after = this.numberFollowed(item);
+      room -= item.bytes + 1 + (after > 0 ? AFTER_BYTES : 0);
+      if (batch.length > 0 && (room < 0 || this.awaitsLeader(item))) break;
+      batch.push(after > 0 ? `${item.json.slice(0, -1)},"after":${after}}` : item.json);
     }
     if (batch.length > 0 && !channel.write(first, batch)) return false;
     this.written = first + batch.length - 1;

@@ -32,14 +32,15 @@ export class Run {
     private readonly host: Host,
     private readonly report: (error: AppductError) => void,
   ) {
-    this.logs = new Logs(host.clock);
-    this.events = new Outbox(host.clock, EVENTS_KEPT, () => {
+    const overflowed = () => {
       // An app that nobody listens to is not at fault. A reader who comes later is told in `dropped`.
       if (!this.continued) return;
       report(
         failure("event_dropped", "The daemon is not taking events, and the oldest unsent ones are being dropped."),
       );
-    });
+    };
+    this.events = new Outbox(host.clock, EVENTS_KEPT, { overflowed });
+    this.logs = new Logs(host.clock, this.events);
   }
 
   post(name: unknown, payload: unknown): void {
@@ -94,8 +95,8 @@ export class Run {
 
   /** Writes everything, however busy the socket is, with the replies that wait. */
   flush(): void {
-    this.logs.flush();
     this.events.flush();
+    this.logs.flush();
   }
 
   private keep(fields: EncodedFields): void {
@@ -104,6 +105,7 @@ export class Run {
     if (bytes > MAX_CONTENT_BYTES) {
       throw new RangeError(`the event is ${bytes} bytes, over the limit of ${MAX_CONTENT_BYTES}`);
     }
+    this.logs.endRepeats();
     this.events.post(json, bytes);
   }
 }

@@ -31,6 +31,7 @@ export class ModuleTransport implements Transport {
   /** A tool with no input schema runs before another call can arrive, so to its handler this is its own. */
   latestCallId = "";
   private events: SocketEvents | undefined;
+  private latestEvent = 0;
   private readonly unredactedCalls = new Set<string>();
 
   constructor(private readonly module: Spec) {}
@@ -79,17 +80,24 @@ export class ModuleTransport implements Transport {
       case "event_registry_delta":
         return frame.event ? module.registerEvent(JSON.stringify(frame.event)) : module.unregisterEvent(name);
       case "event_batch":
+        this.latestEvent = (frame.first as number) + each("events").length - 1;
         return each("events").forEach(({ name, payload, payload_error: error = null }) =>
           module.postEvent(name as string, JSON.stringify(payload) ?? null, error as string | null),
         );
       case "log_batch":
-        return each("logs").forEach((entry) => module.log(JSON.stringify({ ...entry, ts: undefined })));
+        return each("logs").forEach((entry) => this.log(entry));
       case "tool_call_progress":
         return module.reportProgress(id, JSON.stringify({ progress: frame.progress, message: frame.message }));
       case "tool_result":
       case "tool_error":
         return this.reply(id, frame);
     }
+  }
+
+  /** A log that waited for its source map or its body is handed over after events that it came before. */
+  private log({ after = 0, ...entry }: JsonObject): void {
+    const since = this.latestEvent - (after as number);
+    this.module.log(JSON.stringify({ ...entry, ts: undefined, events_since: since || undefined }));
   }
 
   private reply(id: string, { result, error, redact }: JsonObject): void {
