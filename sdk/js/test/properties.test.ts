@@ -135,3 +135,55 @@ test("through losses, crashes and stalls, a daemon gets each event under its num
   read();
   expect([received, app.errors]).toEqual([posted, []]);
 });
+
+test("`after` gives the app's own order back, through repeats, late logs, stalls and lost sockets", async () => {
+  for (let seed = 1; seed <= 20; seed++) {
+    const { below, pick } = seeded(seed);
+    const app = new FakeApp();
+    app.activate({ events_received: 0, logs_received: 0 });
+    const happened: string[] = [];
+    const finishes: ((value: unknown) => void)[] = [];
+    const [events, logs]: [any[], any[]] = [[], []];
+    function read(): void {
+      for (const frame of app.frames.splice(0)) {
+        frame.events?.forEach((event: any, index: number) => (events[frame.first - 1 + index] = event));
+        frame.logs?.forEach((log: any, index: number) => {
+          expect(log.after ?? 0, `seed ${seed}`).toBeLessThanOrEqual(events.length);
+          logs[frame.first - 1 + index] = log;
+        });
+      }
+    }
+    function log(finish?: () => Promise<unknown>): void {
+      const message = pick(["a", "a", "b"]);
+      happened.push(message);
+      app.client.run.logs.record({ name: "log", level: "info", message }, finish);
+    }
+    const actions: (() => unknown)[] = [
+      log,
+      log,
+      () => log(() => new Promise((resolve) => finishes.push(resolve))),
+      () => (finishes.shift()?.(null), settle()),
+      () => app.api.postEvent(`e${happened.push(`e${happened.length + 1}`)}`),
+      () => (app.socket.stalledBytes = pick([undefined, 2 ** 20])),
+      () => app.clock.advance(below(15)),
+      () => {
+        app.socket.events.closed(1006, "");
+        app.clock.advance(250);
+        app.accept();
+        app.frames.length = 0;
+        [events.length, logs.length] = [below(events.length + 1), below(logs.length + 1)];
+        app.ack({ events_received: events.length, logs_received: logs.length });
+      },
+    ];
+    for (let step = 0; step < 150; step++) {
+      await pick(actions)();
+      read();
+    }
+    app.client.run.flush();
+    read();
+    const logsAfter = (number: number) =>
+      logs.filter(({ after = 0 }) => after === number).flatMap(({ message, count = 1 }) => Array(count).fill(message));
+    const merged = [...logsAfter(0), ...events.flatMap(({ name }, index) => [name, ...logsAfter(index + 1)])];
+    expect(merged, `seed ${seed}`).toEqual(happened);
+  }
+});

@@ -91,6 +91,13 @@ class BridgeTest {
     }
 
     @Test
+    fun `a log that is handed over late keeps its place among the events`() {
+        repeat(3) { bridge.postEvent("tick", null, null) }
+        bridge.log("""{"name":"log","level":"info","message":"late","events_since":2}""")
+        assertEquals(1, rig.frames().last().children("logs").single()["after"])
+    }
+
+    @Test
     fun `it says whether the latest daemon takes logs`() {
         assertTrue(bridge.takesLogs)
         rig.resume("logs_received" to null)

@@ -119,6 +119,22 @@ final class EventTests: XCTestCase {
         XCTAssertEqual(errors, [.eventDropped, .eventDropped])
     }
 
+    func testALogThatIsHandedOverLateKeepsItsPlaceAmongTheEvents() async throws {
+        let rig = Rig()
+        for _ in 0..<3 { rig.client.postEvent("tick") }
+        let late: JSONValue = ["name": "log", "level": "info", "message": "late", "events_since": 2]
+        rig.client.submit(.log(late.object!))
+        rig.client.connect(Rig.link)
+        try await rig.takeDial()
+        rig.socket.report(.opened)
+        try rig.receive([
+            "type": "session_ack", "session_id": "s1", "status": "ok", "resume_token": "r1", "events_received": 0,
+            "logs_received": 0,
+        ])
+        let log = try await rig.takeFrames().last?.list("logs").first
+        XCTAssertEqual([log?["after"], log?["events_since"]], [1, nil])
+    }
+
     /// Each entry's text is its position, so a number can be checked against what comes under it.
     func testRandomPostsReplaysAndNewRunsKeepEveryNumberTrue() {
         var random = SeededRandom(state: 6)
