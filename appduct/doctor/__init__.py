@@ -70,6 +70,8 @@ def inspect(artifact: str) -> Report:
                 kind = _expo_export(files) or kind
             kind.check(files)
             search.through(files)
+            if search.blind_spot and not search.signals and kind.platform == "web":
+                raise NoVerdict(search.blind_spot)
     except NoVerdict as cause:
         raise AppductError("inspection_error", printable(f"No verdict on {path}: {cause}.")) from None
     return Report(str(path), kind.platform, kind.format, search.signals)

@@ -1,4 +1,6 @@
-"""The strings that only a live SDK carries."""
+"""The strings that only a live SDK carries, and the code in which none would show."""
+
+import re
 
 SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsbundle", ".bundle", ".hbc")
 
@@ -14,6 +16,11 @@ ALL = _ANYWHERE + _IN_DEX + _IN_APPLE_BINARIES
 LONGEST = max(map(len, ALL))
 # Every marker holds this, so one search rules out most of a file.
 COMMON = b"ppduct"
+
+# The Python SDK and the Kotlin SDK outside Android are the same in every build.
+UNMARKED_SUFFIXES = {"Python": (".py", ".pyc", ".whl"), "Java": (".class",)}
+# A server's bundle may leave the package to be loaded as it runs.
+IMPORTS_SDK = re.compile(rb"""(?:\bfrom ?|\bimport ?\(?|\brequire\()["']appduct["']""")
 
 
 def markers_for(name: str, head: bytes) -> tuple[bytes, ...]:

@@ -36,7 +36,17 @@ class Signal(NamedTuple):
 class Search:
     def __init__(self) -> None:
         self.signals: list[Signal] = []
+        self._unmarked: str | None = None
+        self._importer: str | None = None
+        self._holds_package = False
         self._bytes = self._files = 0
+
+    @property
+    def blind_spot(self) -> str | None:
+        """Why an SDK could be in use though no marker is found."""
+        if self._importer and not self._holds_package:
+            return f"{self._importer} imports appduct from outside the build, so it may get the live SDK"
+        return self._unmarked
 
     def through(self, members: list[Member], depth: int = 0) -> None:
         self._files += len(members)
@@ -48,10 +58,20 @@ class Search:
                 raise NoVerdict(
                     f"{member.name} is compressed in a way that is not read, and has no plain copy"
                 )
+            self._note_unmarked_code(member.name)
+            self._holds_package |= member.name.endswith("node_modules/appduct/package.json")
             # A source map is never run, and may quote code that the build left out.
             if not member.name.endswith(".map"):
                 with reading(member.name), member.open() as stream:
                     self._in_stream(stream, member.name, depth)
+
+    def _note_unmarked_code(self, name: str) -> None:
+        for language, suffixes in markers.UNMARKED_SUFFIXES.items():
+            # npm packages carry scripts that only build them.
+            if name.endswith(suffixes) and "node_modules/" not in name:
+                self._unmarked = (
+                    f"{name} is {language}, in which no marker tells a live SDK from an inert one"
+                )
 
     def _in_stream(self, stream: IO[bytes] | BufferedIOBase, name: str, depth: int) -> None:
         magic = stream.read(len(_ZIP_MAGIC))
@@ -82,6 +102,8 @@ class Search:
             window = tail + chunk
             if markers.COMMON in window:
                 found.update(marker for marker in markers.ALL if marker in window)
+                if name.endswith(markers.SCRIPT_SUFFIXES) and markers.IMPORTS_SDK.search(window):
+                    self._importer = name
             tail = window[-markers.LONGEST :]
         if _is_encrypted(head):
             raise NoVerdict(f"{name} was encrypted by the App Store. Inspect the build that was uploaded")

@@ -42,6 +42,10 @@ def refusal(path):
         ),
         ("dist", dict.fromkeys(CLEAN["dist"]), "not a web build"),
         ("dist", {"package.json": b"{}"}, "it is a project"),
+        ("dist", {"app.py": b"from appduct.app import App"}, "app.py is Python"),
+        ("site.zip", {"lib/app.jar": zipped({"Main.class": b"\xca\xfe"})}, "Main.class is Java"),
+        ("dist", {"server.js": b'import { postEvent } from "appduct";'}, "server.js imports appduct"),
+        ("dist", {"server.cjs": b"const a=require('appduct')"}, "server.cjs imports appduct"),
         ("dist", {"assets/late.js.br": b"\x8b\x02"}, "late.js.br is compressed"),
         ("dist", {"assets/late.js.gz": gzip.compress(JS)[:-9]}, "late.js.gz cannot be read"),
         ("site.zip", {"more.zip": zipped({"a.js": JS})[:-30]}, "more.zip cannot be read"),
@@ -73,6 +77,18 @@ def test_a_build_that_lacks_or_hides_its_code(tmp_path, name, changes, cause):
 def test_a_file_that_is_not_what_its_name_says(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     assert cause in refusal(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("changes", "wanted"),
+    [
+        ({"app.py": b"", "static/app.js": JS}, "present"),
+        ({"x.mjs": b'import "appduct"', "node_modules/appduct/package.json": b"{}"}, "absent"),
+        ({"server/node_modules/gyp/build.py": b""}, "absent"),
+    ],
+)
+def test_code_without_markers_that_leaves_a_verdict(tmp_path, changes, wanted):
+    assert verdict(build(tmp_path, "dist", changes)) == wanted
 
 
 def test_what_is_not_a_file(tmp_path):
