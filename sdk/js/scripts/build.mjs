@@ -86,7 +86,9 @@ await Promise.all([
   bundle("relay.js", "relay/index.ts", { minifySyntax: true }),
   bundle("strip.js", "strip/index.ts"),
   bundle("vite.mjs", "plugins/vite.mts"),
-  ...["metro", "metro-transformer", "next", "next-loader"].map((name) => bundle(`${name}.js`, `plugins/${name}.ts`)),
+  ...["metro", "metro-transformer", "next", "next-loader", "next-entry-loader"].map((name) =>
+    bundle(`${name}.js`, `plugins/${name}.ts`),
+  ),
   ...["native", "page"].map((name) => bundle(`${name}-prelude.js`, `dev/${name}-prelude.ts`)),
   bundle("dev.mjs", "dev/page.ts"),
   ...["next", "vite"].map((name) => bundle(`${name}-prelude.mjs`, `dev/${name}-prelude.ts`)),
@@ -109,6 +111,8 @@ chooser("react-native", "__DEV__");
 // Jest's jsdom environment asks for "browser" and "require", and for no "development".
 chooser("page", 'process.env.NODE_ENV === "test"');
 writeFileSync(`${OUT}/react.inert.mjs`, "export function useAppductTool() {}\n");
+// Metro gets one in place of a module that only tools import. Next.js gets the other, as a loader has filled it in.
+for (const file of ["empty.js", "appduct-next-entry.js"]) writeFileSync(`${OUT}/${file}`, "");
 writeFileSync(`${OUT}/LICENSES.md`, [...bundledPackages].sort().map(licenceOf).join("\n"));
 execFileSync(process.execPath, ["../../node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
   stdio: "inherit",

@@ -1,4 +1,6 @@
+import type { DevServer } from "../observe/observer";
 import { dialFromPage } from "./dial";
+import type { ToolsFiles } from "./tools-file";
 
 interface BuildError {
   message: string;
@@ -13,9 +15,9 @@ interface Hot {
 }
 
 /** Vite's scripts name their source maps, so a page maps its own stacks. `root` is the project's directory. */
-export function start(base: string, root: string, observe: boolean, hot: Hot): void {
+export function start(base: string, root: string, observe: boolean, hot: Hot, tools: ToolsFiles): void {
   const fromRoot = (text: string) => text.split(`${root}/`).join("");
-  dialFromPage(base, observe, {
+  const devServer: DevServer = {
     root: base.slice(1),
     watch: (observer) =>
       hot.on("vite:error", ({ err: { message, frame, id, loc } }) => {
@@ -24,5 +26,6 @@ export function start(base: string, root: string, observe: boolean, hot: Hot): v
         const text = fromRoot(frame ? `${message}\n${frame}` : message);
         observer.record({ name: "error.build", level: "error", message: text, stack });
       }),
-  });
+  };
+  dialFromPage(base, observe, devServer, tools);
 }

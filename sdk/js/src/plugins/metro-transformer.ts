@@ -1,14 +1,16 @@
 // Runs in Metro's workers, in front of the project's own transformer.
 import { createRequire } from "node:module";
-import { dirname, relative, resolve } from "node:path";
-import { isScript, strip } from "../strip/index.js";
+import { dirname, join, relative, resolve } from "node:path";
+import { handlerWouldShip, isScript, strip } from "../strip/index.js";
+import { markImport } from "./metro-imports";
+import { hashOf, TOOLS_FILE_NAME, toolsFileCandidates } from "./tools-file";
 
 /** Travels in `config.transformer`, which reaches the workers and is part of the cache's key. */
 export interface Settings {
   transformerPath: string;
   preludes: { native: string; web: string };
   forPreludes: { observe: boolean; root: string };
-  /** The modules that run before the app's entry. */
+  /** The modules that run before the app's entry. None if the plugin is switched off. */
   startUpModules: string[];
   strip: boolean;
   /** Those whose production bundles keep their tools all the same. */
@@ -48,13 +50,33 @@ function edit(settings: Settings, path: string, data: Buffer, options: Options):
   const { dev, platform, type, customTransformOptions } = options;
   if (type === "asset" || !isScript(path)) return data;
   const strips = settings.strip && !settings.livePlatforms.includes(platform ?? "");
-  if (!dev) return strips ? Buffer.from(strip(data.toString(), path)) : data;
+  if (!dev) return strips ? withoutTools(data, path) : data;
   if (Object.values(settings.preludes).includes(path)) {
-    return Buffer.concat([Buffer.from(`const APPDUCT_PRELUDE = ${JSON.stringify(settings.forPreludes)};`), data]);
+    return Buffer.concat([Buffer.from(declarationsFor(path, settings)), data]);
+  }
+  if (toolsFileCandidates(settings.forPreludes.root).includes(path)) {
+    // If it took no hot updates, an edit of any module that it imports would reload the app.
+    const ending = `\n;module.hot?.accept(); globalThis[Symbol.for("appduct.toolsVersion")]?.("${hashOf(data)}");\n`;
+    return Buffer.concat([data, Buffer.from(ending)]);
   }
   const { environment = "client", dom } = customTransformOptions ?? {};
   if (environment !== "client" || dom || !settings.startUpModules.includes(path)) return data;
   // Metro runs a start-up module only if something in the bundle requires it. This function is never called.
   const prelude = relative(dirname(path), settings.preludes[platform === "web" ? "web" : "native"]);
   return Buffer.concat([data, Buffer.from(`\n;(function () { require(${JSON.stringify(`./${prelude}`)}); });\n`)]);
+}
+
+/** Metro keeps a `require.context` up to date as files come and go. */
+function declarationsFor(prelude: string, { forPreludes }: Settings): string {
+  const directories = ["", "src/"].map((prefix) => {
+    const directory = JSON.stringify(`./${relative(dirname(prelude), join(forPreludes.root, prefix))}`);
+    return `["${prefix}", require.context(${directory}, false, /^\\.\\/${TOOLS_FILE_NAME}/)]`;
+  });
+  return `const APPDUCT_PRELUDE = ${JSON.stringify(forPreludes)}, APPDUCT_TOOLS = () => [${directories.join()}];`;
+}
+
+function withoutTools(data: Buffer, path: string): Buffer {
+  const stripped = strip(data.toString(), path);
+  if (stripped?.handlerLines[0]) throw handlerWouldShip(`${path}:${stripped.handlerLines[0]}`);
+  return stripped ? Buffer.from(stripped.text(markImport)) : data;
 }

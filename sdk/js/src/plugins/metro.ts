@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -7,8 +6,10 @@ import { join, sep } from "node:path";
 import { optedInPlatforms } from "../native/expo-opt-in";
 import { createRelay } from "../relay/index.js";
 import { LIVE_CONDITION } from "../strip/index.js";
+import { resolveMarked, stopIfToolsShip, type Graph, type Resolve } from "./metro-imports";
 import type { Settings } from "./metro-transformer";
-import type { PluginOptions } from "./options";
+import { isSwitchedOff, type PluginOptions } from "./options";
+import { hashOf } from "./tools-file";
 import { attachInFront, serverOf } from "./upgrades";
 
 const TRANSFORMER = join(__dirname, "metro-transformer.js");
@@ -18,8 +19,6 @@ const LIVE_ON_THE_WEB = new Map([
   ["appduct", "page.development.mjs"],
   ["appduct/react", "react.mjs"],
 ]);
-
-type Resolve = (context: ResolutionContext, name: string, platform: string | null) => unknown;
 
 /** The parts of Metro's own types that are used here. The package does not depend on Metro. */
 interface MetroConfig {
@@ -32,15 +31,12 @@ interface MetroConfig {
     unstable_conditionNames?: string[];
     unstable_conditionsByPlatform?: Record<string, string[]>;
   };
-  serializer?: { getModulesRunBeforeMainModule?: (entry: string) => string[] };
+  serializer?: {
+    getModulesRunBeforeMainModule?: (entry: string) => string[];
+    experimentalSerializerHook?: (graph: Graph, delta: unknown) => unknown;
+  };
   symbolicator?: { customizeFrame?: (frame: { file?: string | null }) => unknown };
   server?: { enhanceMiddleware?: (middleware: unknown, metro: unknown) => unknown };
-}
-
-interface ResolutionContext {
-  dev: boolean;
-  resolveRequest: Resolve;
-  customResolverOptions?: { environment?: string };
 }
 
 /**
@@ -49,8 +45,7 @@ interface ResolutionContext {
  */
 export function withAppduct<Config extends object>(config: Config, options: PluginOptions = {}): Config {
   if (config instanceof Promise) return config.then((given: object) => withAppduct(given, options)) as Config;
-  const { projectRoot, transformerPath, transformer, resolver, serializer, server, symbolicator } =
-    config as MetroConfig;
+  const { projectRoot, transformerPath, transformer, resolver, serializer } = config as MetroConfig;
   const runBeforeMain = serializer?.getModulesRunBeforeMainModule;
   if (!projectRoot || !transformerPath || !runBeforeMain) {
     throw new TypeError("withAppduct needs Metro's whole config: wrap what getDefaultConfig or mergeConfig returns.");
@@ -64,23 +59,42 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
     transformerPath: createRequire(__filename).resolve(transformerPath, { paths }),
     preludes: PRELUDES,
     forPreludes: { observe: options.observe ?? true, root: join(projectRoot, sep) },
-    startUpModules: runBeforeMain("index.js"),
+    startUpModules: isSwitchedOff() ? [] : runBeforeMain("index.js"),
     strip: !resolver?.unstable_conditionNames?.includes(LIVE_CONDITION),
     livePlatforms,
-    version: hashOf([TRANSFORMER, join(__dirname, "strip.js")]),
+    version: hashOf(readFileSync(TRANSFORMER), readFileSync(join(__dirname, "strip.js"))),
   };
-  return {
+  const resolve: Resolve = resolver?.resolveRequest ?? ((context, ...rest) => context.resolveRequest(context, ...rest));
+  const stripping = {
     ...config,
     transformerPath: TRANSFORMER,
     transformer: { ...transformer, appduct },
-    resolver: {
-      ...resolver,
-      unstable_conditionsByPlatform: conditions,
-      resolveRequest: liveOnTheWeb(resolver?.resolveRequest),
-    },
+    resolver: { ...resolver, unstable_conditionsByPlatform: conditions, resolveRequest: resolveMarked(resolve) },
     serializer: {
       ...serializer,
-      getModulesRunBeforeMainModule: (entry: string) => [...runBeforeMain(entry), ...Object.values(PRELUDES)],
+      experimentalSerializerHook(graph: Graph, delta: unknown) {
+        if (!graph.transformOptions.dev) stopIfToolsShip(graph);
+        return serializer.experimentalSerializerHook?.(graph, delta);
+      },
+    },
+  };
+  return isSwitchedOff() ? stripping : { ...stripping, ...connectApps(stripping, projectRoot) };
+}
+
+function connectApps(
+  { transformer, resolver, serializer, symbolicator, server }: MetroConfig,
+  root: string,
+): MetroConfig {
+  return {
+    // The prelude finds the file for tools this way. Expo has it on already.
+    transformer: { ...transformer, unstable_allowRequireContext: true },
+    resolver: { ...resolver, resolveRequest: liveOnTheWeb(resolver!.resolveRequest!) },
+    serializer: {
+      ...serializer,
+      getModulesRunBeforeMainModule: (entry) => [
+        ...serializer!.getModulesRunBeforeMainModule!(entry),
+        ...Object.values(PRELUDES),
+      ],
     },
     symbolicator: {
       ...symbolicator,
@@ -92,7 +106,7 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
       ...server,
       // Called only when Metro is about to serve.
       enhanceMiddleware(middleware: unknown, metro: unknown) {
-        startRelay(projectRoot);
+        startRelay(root);
         return server?.enhanceMiddleware?.(middleware, metro) ?? middleware;
       },
     },
@@ -112,15 +126,11 @@ function startRelay(root: string): void {
   });
 }
 
-function liveOnTheWeb(theirs: Resolve | null | undefined): Resolve {
+function liveOnTheWeb(theirs: Resolve): Resolve {
   return (context, name, platform) => {
     const file = LIVE_ON_THE_WEB.get(name);
     const inBrowser = platform === "web" && (context.customResolverOptions?.environment ?? "client") === "client";
     if (file && inBrowser && context.dev) return { type: "sourceFile", filePath: join(__dirname, file) };
-    return (theirs ?? context.resolveRequest)(context, name, platform);
+    return theirs(context, name, platform);
   };
-}
-
-function hashOf(files: string[]): string {
-  return files.reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256")).digest("hex");
 }

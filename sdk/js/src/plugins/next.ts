@@ -4,17 +4,20 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createRelay, type Relay } from "../relay/index.js";
 import { LIVE_CONDITION, MAY_REGISTER, SCRIPT_EXTENSIONS } from "../strip/index.js";
-import type { PluginOptions } from "./options";
+import { isSwitchedOff, type PluginOptions } from "./options";
 import { attachInFront } from "./upgrades";
 
-const LOADER = join(__dirname, "next-loader.js");
+const STRIP_LOADER = join(__dirname, "next-loader.js");
+const ENTRY_LOADER = join(__dirname, "next-entry-loader.js");
+const ENTRY = "appduct-next-entry.js";
 
 /** The parts of Next's and webpack's own types that are used here. The package depends on neither. */
 interface NextConfig {
   allowedDevOrigins?: string[];
   basePath?: string;
-  env?: object;
   instrumentationClientInject?: string[];
+  serverExternalPackages?: string[];
+  transpilePackages?: string[];
   turbopack?: { rules?: Record<string, unknown> };
   webpack?: ((config: WebpackConfig, context: unknown) => WebpackConfig) | null;
 }
@@ -34,7 +37,8 @@ export function withAppduct<Config extends object>(config: Config = {} as Config
       withAppduct((config as (...args: unknown[]) => object)(...args), options)) as Config;
   }
   if (config instanceof Promise) return config.then((given: object) => withAppduct(given, options)) as Config;
-  return (process.env.NODE_ENV === "development" ? connectPages(config, options) : stripBuild(config)) as Config;
+  if (process.env.NODE_ENV !== "development") return stripBuild(config) as Config;
+  return isSwitchedOff() ? config : (connectPages(config, options) as Config);
 }
 
 let relay: Relay | undefined;
@@ -52,10 +56,10 @@ function connectPages(config: NextConfig, { observe = true }: PluginOptions): Ne
     });
     attachInFront(server, relay);
   });
+  const use = { loader: ENTRY_LOADER, options: { base: `${config.basePath ?? ""}/`, observe } };
   return {
-    ...config,
-    env: { ...config.env, APPDUCT_BASE_PATH: `${config.basePath ?? ""}/`, APPDUCT_OBSERVE: String(observe) },
-    instrumentationClientInject: ["appduct/next/prelude", ...(config.instrumentationClientInject ?? [])],
+    ...withRule(config, ENTRY, { loaders: [use] }, () => ({ test: join(__dirname, ENTRY), use })),
+    instrumentationClientInject: ["appduct/next/entry", ...(config.instrumentationClientInject ?? [])],
   };
 }
 
@@ -76,20 +80,34 @@ function matchesDomain(name: string, pattern: string): boolean {
 }
 
 function stripBuild(config: NextConfig): NextConfig {
-  const scripts = `*.{${SCRIPT_EXTENSIONS.join()}}`;
+  const rule = { condition: { content: MAY_REGISTER }, loaders: [STRIP_LOADER] };
+  const test = RegExp(`\\.(${SCRIPT_EXTENSIONS.join("|")})$`);
+  const { serverExternalPackages: external, transpilePackages = [] } = config;
+  return {
+    ...withRule(config, `*.{${SCRIPT_EXTENSIONS.join()}}`, rule, ({ resolve }) =>
+      resolve.conditionNames?.includes(LIVE_CONDITION) ? undefined : { test, enforce: "pre", loader: STRIP_LOADER },
+    ),
+    // In the server's bundle it is inert. Left out of it, the live SDK would be copied to a standalone build.
+    transpilePackages: [...transpilePackages, "appduct"],
+    ...(external && { serverExternalPackages: external.filter((name) => name !== "appduct") }),
+  };
+}
+
+/** Adds a loader to whichever bundler runs. */
+function withRule(
+  config: NextConfig,
+  glob: string,
+  rule: object,
+  forWebpack: (webpack: WebpackConfig) => object | undefined,
+): NextConfig {
   const rules = config.turbopack?.rules;
-  const rule = { condition: { content: MAY_REGISTER }, loaders: [LOADER] };
   return {
     ...config,
-    turbopack: { ...config.turbopack, rules: { ...rules, [scripts]: [rule, rules?.[scripts] ?? []].flat() } },
+    turbopack: { ...config.turbopack, rules: { ...rules, [glob]: [rule, rules?.[glob] ?? []].flat() } },
     webpack(given, context) {
       const webpack = config.webpack?.(given, context) ?? given;
-      if (webpack.resolve.conditionNames?.includes(LIVE_CONDITION)) return webpack;
-      webpack.module.rules.push({
-        test: RegExp(`\\.(${SCRIPT_EXTENSIONS.join("|")})$`),
-        enforce: "pre",
-        loader: LOADER,
-      });
+      const added = forWebpack(webpack);
+      if (added) webpack.module.rules.push(added);
       return webpack;
     },
   };

@@ -1,72 +1,104 @@
 import type { Binding, NodePath } from "@babel/traverse";
-import type { Node, Program } from "@babel/types";
-import type { Cut } from "./cuts";
+import type { Node } from "@babel/types";
+import { cutOf, cutValue, type Cut } from "./cuts";
+import type { Part } from "./definitions";
 import { hasEffects } from "./effects";
-import { unwrapped } from "./imports";
-import type { Registration } from "./registrations";
+import type { Removal } from "./registrations";
+import { isType } from "./syntax";
 
-/** The declarations and imports that nothing needs once the registrations are gone. */
-export function cutLeftovers(program: NodePath<Program>, registrations: Registration[]): Cut[] {
-  const gone = new Set(registrations.map(({ path }) => path.node));
-  const given = new Set<Binding>();
-  for (const path of registrations.flatMap((registration) => registration.given)) addGiven(path, given);
+/** Code that can go if everything that mentions it goes. */
+interface Candidate {
+  readonly path: NodePath;
+  readonly cut: Cut;
+  readonly mentions: NodePath[];
+}
 
-  // First all that the cut code leads to; then those that other code uses are taken back, with all that they use.
-  const cuts = new Map<Binding, Cut | undefined>();
-  const reached = registrations.map(({ path }) => path);
-  for (const path of reached) {
-    for (const binding of bindingsIn(path)) {
-      if (cuts.has(binding)) continue;
-      const cut = cutOf(binding, given.has(binding));
-      cuts.set(binding, cut);
-      if (cut) reached.push(cut.path);
+/** Works out what of a file is removed: its registrations, and what has no effect and only they lead to. */
+export class Leftovers {
+  /** True for the top of what is removed, and false for a part of that which is kept. */
+  private readonly marks = new Map<Node, boolean>();
+  private readonly candidates = new Map<Node, Candidate>();
+
+  constructor(private readonly registrations: Removal[]) {
+    for (const { path, kept } of registrations) {
+      this.marks.set(path.node, true);
+      for (const { node } of kept) this.marks.set(node, false);
     }
   }
-  const doomed = new Map([...cuts].flatMap(([binding, cut]) => (cut ? [[binding, cut] as const] : [])));
-  for (const { path } of doomed.values()) gone.add(path.node);
-  const needed = [...doomed.keys()].filter((binding) => isUsed(binding, gone));
-  for (const binding of needed) {
-    const cut = doomed.get(binding);
-    if (!cut) continue;
-    doomed.delete(binding);
-    gone.delete(cut.path.node);
-    needed.push(...bindingsIn(cut.path).filter((other) => doomed.has(other) && isUsed(other, gone)));
+
+  get cuts(): Cut[] {
+    return [
+      ...this.registrations.flatMap(({ cuts }) => cuts),
+      ...Array.from(this.candidates.values(), ({ cut }) => cut),
+    ];
   }
 
-  // The app may be compiled to calls of `React.createElement`, which the source does not show.
-  const imports = program.get("body").filter((path) => {
-    if (!path.isImportDeclaration() || path.node.source.value === "react") return false;
-    const bindings = path.node.specifiers.flatMap(({ local }) => program.scope.getBinding(local.name) ?? []);
-    return bindings.some((binding) => cuts.has(binding)) && !bindings.some((binding) => isUsed(binding, gone));
-  });
-  return [...doomed.values(), ...imports.map((path) => ({ path, replacement: ";" }))];
-}
+  readonly isRemoved = (path: NodePath): boolean => {
+    let isInKeptPart = false;
+    for (let at: NodePath | null = path; at; at = at.parentPath) {
+      const mark = this.marks.get(at.node);
+      if (this.candidates.has(at.node) || (mark && !isInKeptPart)) return true;
+      if (mark !== undefined) isInKeptPart = !mark;
+    }
+    return false;
+  };
 
-/** Notes the variables that are themselves a definition or a part of one, as opposed to those that a handler uses. */
-function addGiven(value: NodePath, given: Set<Binding>): void {
-  const path = unwrapped(value);
-  const add = (parts: NodePath<Node | null>[]) =>
-    parts.forEach((part) => part.node && addGiven(part as NodePath, given));
-  if (path.isObjectExpression()) add(path.get("properties"));
-  else if (path.isObjectProperty()) add([path.get("value")]);
-  else if (path.isArrayExpression()) add(path.get("elements"));
-  else if (path.isSpreadElement()) add([path.get("argument")]);
-  else if (path.isIdentifier()) {
-    const binding = path.scope.getBinding(path.node.name);
-    if (!binding || given.has(binding)) return;
-    given.add(binding);
-    if (binding.path.isVariableDeclarator()) add([binding.path.get("init") as NodePath]);
+  readonly isLive = (path: NodePath): boolean => !this.isRemoved(path) && !path.find(isType);
+
+  /** First all that the registrations lead to is taken; then what live code mentions is put back, with what it needs. */
+  sweep(parts: Part[]): void {
+    for (const { path, cut, fate } of parts) {
+      if (!fate.registered || hasEffects(path)) continue;
+      this.candidates.set(path.node, { path, cut, mentions: [...fate.uses, ...fate.losses] });
+    }
+    const reached = [...this.registrations, ...this.candidates.values()].map(({ path }) => path);
+    const seen = new Set<Binding>();
+    for (const path of reached) {
+      for (const binding of bindingsIn(path)) {
+        const candidate = !seen.has(binding) && !this.candidates.has(binding.path.node) && declarationOf(binding);
+        seen.add(binding);
+        if (!candidate) continue;
+        this.candidates.set(candidate.path.node, candidate);
+        reached.push(candidate.path);
+      }
+    }
+    this.putBackWhatIsNeeded();
+  }
+
+  private putBackWhatIsNeeded(): void {
+    const mentionedIn = new Map<Node, Set<Candidate>>();
+    for (const candidate of this.candidates.values()) {
+      for (const { node } of candidate.mentions.flatMap((mention) => mention.getAncestry())) {
+        if (this.candidates.has(node)) mentionedIn.set(node, (mentionedIn.get(node) ?? new Set()).add(candidate));
+      }
+    }
+    const waiting = [...this.candidates.values()];
+    for (const { path, mentions } of waiting) {
+      if (mentions.some(this.isLive) && this.candidates.delete(path.node))
+        waiting.push(...(mentionedIn.get(path.node) ?? []));
+    }
   }
 }
 
-function cutOf({ path }: Binding, isGiven: boolean): Cut | undefined {
-  if ((path.isVariableDeclarator() ? path.parentPath : path).parentPath?.isExportDeclaration()) return undefined;
-  if (path.isFunctionDeclaration() || (path.isClassDeclaration() && !hasEffects(path)))
-    return { path, replacement: ";" };
-  if (!path.isVariableDeclarator() || path.node.id.type !== "Identifier" || !path.node.init) return undefined;
-  if (/using/.test((path.parent as { kind: string }).kind)) return undefined;
-  const value = path.get("init") as NodePath;
-  return isGiven || !hasEffects(value) ? { path: value, replacement: "0" } : undefined;
+export function mentionsOf({ referencePaths, constantViolations }: Binding): NodePath[] {
+  return [...referencePaths, ...constantViolations];
+}
+
+function declarationOf(binding: Binding): Candidate | undefined {
+  const { path } = binding;
+  const statement = path.isVariableDeclarator() ? path.parentPath : path;
+  if (statement.parentPath?.isExportDeclaration()) return undefined;
+  if (path.isFunctionDeclaration() || path.isClassDeclaration()) {
+    return hasEffects(path) ? undefined : { path, cut: cutOf(path, ";"), mentions: mentionsOf(binding) };
+  }
+  if (!path.isVariableDeclarator() || !path.node.init || hasEffects(path)) return undefined;
+  if ((statement.node as { kind: string }).kind.includes("using")) return undefined;
+  const names = Object.keys(path.getBindingIdentifiers());
+  return {
+    path,
+    cut: path.node.id.type === "Identifier" ? cutValue(path.get("init") as NodePath) : cutOf(path, "{}=0"),
+    mentions: names.flatMap((name) => mentionsOf(path.scope.getBinding(name)!)),
+  };
 }
 
 function bindingsIn(code: NodePath): Binding[] {
@@ -77,10 +109,4 @@ function bindingsIn(code: NodePath): Binding[] {
   note(code);
   code.traverse({ ReferencedIdentifier: note, BindingIdentifier: note });
   return [...found].filter((binding) => binding !== undefined);
-}
-
-function isUsed({ referencePaths, constantViolations }: Binding, gone: Set<Node>): boolean {
-  const isErased = (path: NodePath) =>
-    gone.has(path.node) || path.isTSType() || path.isTSInterfaceDeclaration() || path.isFlowType();
-  return [...referencePaths, ...constantViolations].some((use) => !use.find(isErased));
 }

@@ -9,6 +9,7 @@ import {
   expectTool,
   serveFaulty,
 } from "../support/faults";
+import { expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -45,6 +46,19 @@ test("the Android bundle connects at launch, and stays one session", async () =>
   expect((await daemon.request("tools.list")).tools).toMatchObject([{ name: "reload" }]);
 });
 
+test("the Android bundle loads the file for tools", async () => {
+  project.add({
+    "appduct.tools.js": 'require("appduct").registerTool({ name: "a", description: "A.", handler: () => 7 });',
+  });
+  const daemon = await Daemon.start();
+  const server = await project.serve(daemon, expo);
+  const headers = { "expo-platform": "android", accept: "application/expo+json" };
+  const { launchAsset } = await (await fetch(server.origin, { headers })).json();
+  await (await fetch(launchAsset.url)).text();
+  startChild(process.execPath, ["test/support/android.cjs", launchAsset.url]);
+  await expect.poll(() => daemon.call("a").catch(String)).toBe(7);
+});
+
 test("an export holds no tool, and doctor names its platform", async () => {
   await project.run("expo", "export", "--platform", "android", "--max-workers", "1");
   expect(await expectClean(project, "dist")).toMatchObject({ platform: "android", format: "expo-export" });
@@ -73,3 +87,10 @@ test("the Android bundle's faults are logged at their source lines, and it reloa
   expect([(await held).result, await daemon.request("sessions.list")]).toMatchObject([{ name: "ada" }, [{ run: 2 }]]);
   await expectBuildError(daemon, project);
 });
+
+test("the file for tools is loaded, through its edits", () => expectToolsFile(project, expo));
+
+test("APPDUCT=off adds nothing to the dev server", () => expectSwitchedOff(project, expo));
+
+test("an export drops a module that only tools import, or stops", () =>
+  expectModulesSettled(project, ["expo", "export", "--platform", "web", "--max-workers", "1"], "dist"));

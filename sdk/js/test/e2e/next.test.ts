@@ -10,6 +10,7 @@ import {
 } from "../support/dev-pages";
 import { expectEveryFaultOfAPage, expectNothingObserved } from "../support/faults";
 import { canMakeMachines, otherMachine } from "../support/other-machine";
+import { expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -64,7 +65,12 @@ test.runIf(canMakeMachines)("another machine waits to be allowed, whatever its h
 });
 
 test.each(["--turbopack", "--webpack"])("a build with %s holds no tool", async (bundler) => {
+  project.add({
+    "pages/api/state.js": 'import { getState } from "appduct";\nexport default (_, to) => to.send(getState());',
+  });
+  project.edit("next.config.mjs", "allowedDev", 'output: "standalone", allowedDev');
   await project.run("next", "build", bundler);
+  expect(project.read(".next/standalone")).not.toContain("appduct-js-live-core");
   await expectClean(project, ".next/static");
   expect(project.read(".next/server").match(/SECRET_[A-Z]+\b/g)).toBeNull();
 });
@@ -77,3 +83,12 @@ test("observe: false records nothing", async () => {
   project.edit("next.config.mjs", "});", "}, { observe: false });");
   await expectNothingObserved(project, next);
 });
+
+test.each(["--turbopack", "--webpack"])("with %s, the file for tools is loaded, through its edits", (bundler) =>
+  expectToolsFile(project, (port) => [...next(port), bundler]),
+);
+
+test("APPDUCT=off adds nothing to the dev server", () => expectSwitchedOff(project, next));
+
+test("a build drops a module that only tools import, or stops", () =>
+  expectModulesSettled(project, ["next", "build"], ".next/static"));

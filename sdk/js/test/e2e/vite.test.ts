@@ -12,6 +12,7 @@ import {
   plantFaults,
   serveFaulty,
 } from "../support/faults";
+import { expectModulesSettled, expectSwitchedOff, expectToolsFile, WRAPPED_HANDLER } from "../support/plugins";
 import { Project, type Command } from "../support/project";
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -133,4 +134,28 @@ test("a build holds nothing that observes", async () => {
   await project.run("vite", "build");
   expect(project.read("dist")).toContain("no total");
   expect(project.read("dist").match(/log_batch|error\.rejection|sourceMappingURL|PLANTED/g)).toBeNull();
+});
+
+test("the file for tools is loaded, through its edits", () => expectToolsFile(project, vite));
+
+test("APPDUCT=off adds nothing to the dev server", () => expectSwitchedOff(project, vite));
+
+test("a build drops a module that only tools import, or stops", () =>
+  expectModulesSettled(project, ["vite", "build"], "dist"));
+
+test("a build does not stop for a file that is behind a guard", async () => {
+  project.add({ "debug.js": WRAPPED_HANDLER });
+  project.edit("main.jsx", "createRoot(", 'if (import.meta.env.DEV) import("./debug");\ncreateRoot(');
+  await project.run("vite", "build");
+  await expectClean(project, "dist");
+});
+
+test("a server's bundle has the inert SDK, though the config leaves the package out", async () => {
+  project.add({ "render.js": 'import { getState } from "appduct";\nimport "./tools";\nconsole.log(getState());' });
+  project.edit("vite.config.mjs", "server:", 'ssr: { external: ["appduct"] }, server:');
+  await project.run("vite", "build", "--ssr", "render.js");
+  expect(await runChild(process.execPath, ["dist/render.mjs"], { cwd: project.dir })).toMatchObject({
+    stdout: "inert\n",
+  });
+  expect(project.read("dist")).not.toContain("SECRET");
 });

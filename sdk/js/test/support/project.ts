@@ -1,17 +1,28 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { connect, createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, beforeEach, expect, inject, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, inject, onTestFinished, vi } from "vitest";
 import { runChild, startChild } from "./child";
 import type { Daemon } from "./daemon";
 
 const OFFLINE = {
   EXPO_OFFLINE: "1",
   EXPO_NO_TELEMETRY: "1",
+  // Expo would install TypeScript as soon as a .ts file appears.
+  EXPO_NO_TYPESCRIPT_SETUP: "1",
   NEXT_TELEMETRY_DISABLED: "1",
   // Expo would fetch React Native's debugger.
   EXPO_UNSTABLE_HEADLESS: "1",
@@ -71,6 +82,16 @@ export class Project {
     writeFileSync(join(this.dir, file), text.replace(from, to));
   }
 
+  /** Adds files until the test ends. */
+  add(files: Record<string, string>): void {
+    for (const [name, text] of Object.entries(files)) {
+      const path = join(this.dir, name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+      onTestFinished(() => rmSync(path, { force: true }));
+    }
+  }
+
   /** The text of every file under a directory, apart from source maps. */
   read(directory: string): string {
     return readdirSync(join(this.dir, directory), { recursive: true, withFileTypes: true })
@@ -82,6 +103,13 @@ export class Project {
   async run(command: string, ...args: string[]): Promise<void> {
     const { code, stdout, stderr } = await runChild(this.program(command), args, { cwd: this.dir, env: this.env() });
     expect(code, stdout + stderr).toBe(0);
+  }
+
+  /** The output of a command that must fail. */
+  async fail(command: string, ...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await runChild(this.program(command), args, { cwd: this.dir, env: this.env() });
+    expect(code, stdout + stderr).not.toBe(0);
+    return stdout + stderr;
   }
 
   /** Runs a dev server until the test ends. */

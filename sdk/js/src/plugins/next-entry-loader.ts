@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { existing, hashOf, toolsFileCandidates } from "./tools-file";
+
+interface Context {
+  resourcePath: string;
+  rootContext: string;
+  getOptions(): { base: string; observe: boolean };
+  addDependency(file: string): void;
+  addMissingDependency(file: string): void;
+}
+
+/** Writes the module that `next dev` runs ahead of each page, and writes it again when the file for tools changes. */
+export default function loader(this: Context): string {
+  const quote = JSON.stringify;
+  const candidates = toolsFileCandidates(this.rootContext);
+  const files = existing(candidates);
+  for (const file of candidates) {
+    if (files.includes(file)) this.addDependency(file);
+    else this.addMissingDependency(file);
+  }
+  const tools = files.map((file) => {
+    const specifier = `./${relative(dirname(this.resourcePath), file)}`;
+    return `${quote(relative(this.rootContext, file))}: () => require(${quote(specifier)})`;
+  });
+  const settings = { ...this.getOptions(), toolsVersion: hashOf(...files, ...files.map((file) => readFileSync(file))) };
+  // Otherwise an edit of any module that the tools import would reload the page.
+  return `module.hot.accept();\nrequire("appduct/next/prelude").start(${quote(settings)}, { ${tools.join()} });\n`;
+}

@@ -1,0 +1,109 @@
+import { existsSync } from "node:fs";
+import type { IncomingMessage, Server } from "node:http";
+import { dirname, join, relative } from "node:path";
+import { createRelay, type Relay } from "../relay/index.js";
+import { isSwitchedOff } from "./options.js";
+import { existing, toolsFileCandidates } from "./tools-file.js";
+import { attachInFront, listenForUpgrades, serverOf } from "./upgrades.js";
+
+// Every page loads this first, those of frameworks that have no index.html too.
+const VITE_CLIENT = /\/vite\/dist\/client\/client\.mjs$/;
+const PRELUDE = "\0appduct-prelude";
+const PRELUDE_ID = "virtual:appduct-prelude";
+// The prelude cannot have an `import.meta.hot` of its own, which would import the client that imports it.
+const RUN_PRELUDE = `import startAppduct from "${PRELUDE_ID}";\nstartAppduct(createHotContext("/${PRELUDE_ID}"));\n`;
+// Otherwise an edit of any module that the tools import would reload the page.
+const TAKE_HOT_UPDATES = "import.meta.hot?.accept();\n";
+
+/** The parts of Vite's own types that are used here. The package does not depend on Vite. */
+interface DevServer {
+  httpServer: Server | null;
+  middlewares: { use(handle: (request: IncomingMessage, response: unknown, next: () => void) => void): unknown };
+  watcher: {
+    add(paths: string[]): unknown;
+    on(event: "all", listener: (event: string, file: string) => void): unknown;
+  };
+  moduleGraph: { getModuleById(id: string): object | undefined; invalidateModule(module: object): void };
+  ws: { send(payload: { type: "full-reload" }): void };
+  config: {
+    root: string;
+    server: { allowedHosts?: true | string[]; https?: unknown };
+    logger: { warn(line: string): void };
+  };
+}
+
+export function connectPages(observe: boolean) {
+  // A restart makes the new server before it closes the old, perhaps with this same plugin.
+  const relays: Relay[] = [];
+  let root = "";
+  let toolsFiles: string[] = [];
+  return {
+    name: "appduct",
+    apply: (_: unknown, { command }: { command: string }) =>
+      command === "serve" && !process.env.VITEST && !isSwitchedOff(),
+    // Found late, they would make Vite reload the page.
+    config: () => ({ optimizeDeps: { include: ["appduct", "appduct/vite/prelude"] } }),
+    configureServer(server: DevServer) {
+      root = server.config.root;
+      // Nuxt gives Vite the project's app/ for its root.
+      const project = [root, dirname(root)].find((directory) => existsSync(join(directory, "package.json")));
+      toolsFiles = toolsFileCandidates(root, project ?? root);
+      reloadOnChange(server, toolsFiles);
+      relays.push(startRelay(server));
+    },
+    closeBundle(this: { environment?: { name: string } }) {
+      if ((this.environment?.name ?? "client") === "client") relays.shift()?.close();
+    },
+    resolveId: (id: string) => (id === PRELUDE_ID ? PRELUDE : undefined),
+    load(id: string) {
+      if (id !== PRELUDE) return undefined;
+      const quote = JSON.stringify;
+      const tools = existing(toolsFiles).map((file) => `${quote(relative(root, file))}: () => import(${quote(file)})`);
+      const args = `import.meta.env.BASE_URL, ${quote(root)}, ${quote(observe)}, hot, { ${tools.join()} }`;
+      return `import { start } from "appduct/vite/prelude";\nexport default (hot) => start(${args});\n`;
+    },
+    transform(code: string, id: string) {
+      const added = VITE_CLIENT.test(id) ? RUN_PRELUDE : toolsFiles.includes(id) && TAKE_HOT_UPDATES;
+      return added ? { code: `${code}\n${added}`, map: null } : undefined;
+    },
+  };
+}
+
+function startRelay({ httpServer, middlewares, config }: DevServer): Relay {
+  const relay = createRelay({
+    root: config.root,
+    allowsHost: (name) => allowsHost(config.server, name),
+    log: (line) => config.logger.warn(line),
+  });
+  const attach = (server: Server) => {
+    attachInFront(server, relay);
+    listenForUpgrades(server);
+  };
+  if (httpServer) attach(httpServer);
+  else {
+    middlewares.use((request, _, next) => {
+      // A request that the app makes to itself may have come through no server.
+      if (request.socket && serverOf(request.socket)) attach(serverOf(request.socket));
+      next();
+    });
+  }
+  return relay;
+}
+
+/** A hot update would leave a tool that was deleted from the file. */
+function reloadOnChange({ watcher, moduleGraph, ws, config }: DevServer, files: string[]): void {
+  watcher.add(files.filter((file) => !file.startsWith(join(config.root, "/"))));
+  watcher.on("all", (_, file) => {
+    if (!files.includes(file)) return;
+    const prelude = moduleGraph.getModuleById(PRELUDE);
+    if (!prelude) return;
+    moduleGraph.invalidateModule(prelude);
+    ws.send({ type: "full-reload" });
+  });
+}
+
+/** Vite's own rule. Over https it checks no Host, since a certificate stops DNS rebinding. */
+function allowsHost({ allowedHosts = [], https }: DevServer["config"]["server"], name: string): boolean {
+  if (allowedHosts === true || https) return true;
+  return allowedHosts.some((allowed) => (allowed.startsWith(".") ? `.${name}`.endsWith(allowed) : allowed === name));
+}

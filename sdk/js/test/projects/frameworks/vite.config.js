@@ -1,0 +1,4 @@
+import { sveltekit } from "@sveltejs/kit/vite";
+import appduct from "appduct/vite";
+
+export default { plugins: [sveltekit(), appduct()] };
