@@ -37,6 +37,8 @@ test.each([
   'const tools = [{ name: "KEPT", handler: () => "GONE" }]; for (const t of tools) if (on(t.name)) registerTool(t)',
   'const tools = []; tools.push({ name: "GONE", handler() { return "GONE" } }); tools.forEach((t) => registerTool(t))',
   'const all = {}; all.a = { handler: () => "GONE" }; Object.values(all).forEach(registerTool)',
+  'const all = { a: { handler: () => "GONE" } }; for (const name in all) registerTool(all[name])',
+  'const tool = isOn() ? { handler: () => "GONE" } : null; if (tool !== null) registerTool(tool)',
   'let tool; tool = { handler: () => "GONE" }; registerTool(tool)',
   'const add = (name, handler) => registerTool({ name, handler }); add("a", () => "GONE")',
   'export const offs = names.map((name) => ({ name, handler: () => "GONE" })).map(registerTool)',
@@ -97,6 +99,9 @@ test.each([
   'const all = new Map(); all.set("a", { description: "",\nhandler() {} }); for (const t of all.values()) registerTool(t)',
   'export class C { tools = [{ description: "",\nhandler() {} }]; start() { this.tools.forEach((t) => registerTool(t)) } }',
   "const tools = [{\nhandler() {} }]; for (const t of tools) { if (t.handler) count(); registerTool(t) }",
+  'const tools = [{ description: "",\nhandler() {} }]; tools.sort(byName).forEach(registerTool)',
+  'const add = isOn ? registerTool : ignore; add({ description: "",\nhandler() {} })',
+  'const sdk = await import("appduct").catch(ignore); sdk?.registerTool({ description: "",\nhandler() {} })',
   'ref.current = registerTool({}); ref.current.update({ description: "",\nhandler() {} })',
 ])("a handler that must stay is named: %s", (code) => {
   expect(strip(IMPORTS + code, "app.js")!.handlerLines).toEqual([IMPORTS.split("\n").length + 1]);
@@ -127,6 +132,7 @@ test("what is left runs, where there are no semicolons too", () => {
       { name: "b" })
     const tools = [{}]
     tools.forEach(registerTool)
+    tools.slice().map(registerTool)[0]()
     event.post(log.push(2))
     event()
     const remove = (() => registerTool({}))()

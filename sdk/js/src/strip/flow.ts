@@ -49,7 +49,7 @@ class Flow implements Fate {
     else if (path.isExportDeclaration() || /^(Export|JSX)/.test(parent.type) || path.key === "callee")
       this.uses.push(path);
     else if (parent.isExpressionStatement()) return;
-    else if (path.key === "test" || parent.isUnaryExpression()) return void (isInside || this.losses.push(path));
+    else if (onlyLooksAt(path)) return void (isInside || this.losses.push(path));
     else if (isTypeWrapper(parent) || parent.isConditionalExpression()) this.follow(parent, keys);
     else if (parent.isLogicalExpression() && (isInside || path.key === "right")) this.follow(parent, keys);
     else if (parent.isAwaitExpression()) this.follow(parent, keys);
@@ -183,6 +183,12 @@ class Flow implements Fate {
     if (!binding) this.uses.push(at);
     for (const mention of binding?.referencePaths ?? []) this.follow(mention, keys);
   }
+}
+
+/** Whether the code around this sees no more of it than its type, its keys and which object it is. */
+function onlyLooksAt({ key, parent }: NodePath): boolean {
+  if (parent.type === "BinaryExpression") return parent.operator === "===" || parent.operator === "!==";
+  return key === "test" || parent.type === "UnaryExpression" || parent.type === "ForInStatement";
 }
 
 function isList([key]: Keys): boolean {

@@ -1,15 +1,16 @@
 // Finds the handlers that are left once all that can go has gone.
 import type { NodePath } from "@babel/traverse";
 import type { Part } from "./definitions";
-import { importOf } from "./imports";
+import { importOf, isRegisteringFunction, loadedBy } from "./imports";
 import { mentionsOf, type Leftovers } from "./leftovers";
 import type { Removal } from "./registrations";
-import { definitionOf, isCall, keyOf, methodOf, unwrapped } from "./syntax";
+import { definitionOf, isCall, isMember, keyOf, methodOf, unwrapped } from "./syntax";
 
 const DEVELOPMENT_TEST =
   /^(__DEV__|import\.meta\.(env\.DEV|dev|hot)|process\.env\.NODE_ENV ?(!==? ?.production.|===? ?.development.))( ?&&[^|?]*)?$/;
 
 export function handlersLeft(
+  program: NodePath,
   registrations: Removal[],
   parts: Part[],
   leftovers: Leftovers,
@@ -19,10 +20,12 @@ export function handlersLeft(
   const calls = registrations.filter(
     ({ path }) => isCall(path) && importOf(path.get("callee"))?.name !== "registerEvent",
   );
-  const registersFromAfar = calls.some(({ path }) => !isWrittenOut(firstArgument(path)));
+  const registersFromAfar = registrations.some(({ path }) => !isCall(path) || !isWrittenOut(firstArgument(path)));
+  const registersUnseen = hasUnseenRegistrations(program, leftovers);
   const apart = parts.filter(({ path, fate }) => {
     if (!isLive(path) || !codeIn(path).length) return false;
-    if (looksLikeHandler(path) && methodOf(path.parentPath!.parentPath!)?.name === "update") return true;
+    if (looksLikeHandler(path) && (registersUnseen || methodOf(path.parentPath!.parentPath!)?.name === "update"))
+      return true;
     if (fate.uses.some(isLive)) return false;
     return fate.isHandler || (registersFromAfar && looksLikeHandler(path) && fate.losses.some(isLive));
   });
@@ -43,6 +46,22 @@ export function handlersLeft(
     code.traverse({ enter: note });
     return found;
   }
+}
+
+/** Whether `registerTool` is still there: handed on as a value, or taken from a module that was loaded in an unusual way. */
+function hasUnseenRegistrations(program: NodePath, { isLive }: Leftovers): boolean {
+  let [isHandedOn, isLoadedLate, isCalledByName] = [false, false, false];
+  program.traverse({
+    enter(path) {
+      isLoadedLate ||= isCall(path) && loadedBy(path) === "appduct";
+      if (!isMember(path) && !path.isReferencedIdentifier()) return;
+      const name = isMember(path) ? keyOf(path) : (path.node as { name: string }).name;
+      const isOnlyNamed = path.key === "init" || path.parent.type.startsWith("Export");
+      isHandedOn ||= !isOnlyNamed && isRegisteringFunction(path) && isLive(path);
+      isCalledByName ||= name === "registerTool" && path.key === "callee" && isLive(path);
+    },
+  });
+  return isHandedOn || (isLoadedLate && isCalledByName);
 }
 
 function firstArgument(call: NodePath): NodePath | undefined {

@@ -5,6 +5,8 @@ import { effectsOf, hasEffects, isPlainList } from "./effects";
 import { isRegisteringFunction } from "./imports";
 import { definitionOf, isCall, methodOf, unwrapped } from "./syntax";
 
+const INERT_REGISTRATION = "Object.assign(()=>{},{update(){},post(){}}";
+
 /** Code that is taken out, apart from the parts of it that have an effect. */
 export interface Removal {
   readonly path: NodePath;
@@ -29,6 +31,9 @@ export function findRegistrations(program: NodePath<Program>): Removal[] {
         const [callback] = path.get("arguments");
         const loops = name === "forEach" || (name === "map" && isOnlyLoopedOver(path));
         if (loops && callback && onlyRegisters(callback)) removeList(receiver!);
+        if (callback && /^(forEach|map)$/.test(name ?? "") && isRegisteringFunction(callback)) {
+          found.push({ path: callback, kept: [], cuts: [cutOf(callback, `()=>${INERT_REGISTRATION}`, ")")] });
+        }
       }
     },
   });
@@ -47,7 +52,7 @@ function removeCall(call: NodePath): Removal {
   // Each starts with a word, so that it cannot join a line before it that has no semicolon.
   const cuts = call.parentPath!.isExpressionStatement()
     ? cutAround(call, kept, "void[", "]")
-    : cutAround(call, kept, "Object.assign(()=>{},{update(){},post(){}},void[", "])");
+    : cutAround(call, kept, `${INERT_REGISTRATION},void[`, "])");
   return { path: call, kept, cuts };
 }
 

@@ -31,7 +31,7 @@ export function strip(source: string, file: string): Stripped | undefined {
   const parts = findParts(program, leftovers.isRemoved);
   leftovers.sweep(parts);
   const imports = [...findToolImports(program, leftovers)].filter(([, load]) => !isGuarded(load, source));
-  const handlers = handlersLeft(registrations, parts, leftovers, source);
+  const handlers = handlersLeft(program, registrations, parts, leftovers, source);
   return {
     handlerLines: [...new Set(handlers.map(({ node }) => node.loc!.start.line))].sort((a, b) => a - b),
     toolImports: imports.map(([toolImport]) => toolImport),
