@@ -4,11 +4,12 @@ import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { join, sep } from "node:path";
 import { optedInPlatforms } from "../native/expo-opt-in";
+import { isTurnedOff } from "../node/state-dir";
 import { createRelay } from "../relay/index.js";
 import { LIVE_CONDITION } from "../strip/index.js";
 import { resolveMarked, stopIfToolsShip, type Graph, type Resolve } from "./metro-imports";
 import type { Settings } from "./metro-transformer";
-import { isSwitchedOff, type PluginOptions } from "./options";
+import type { PluginOptions } from "./options";
 import { hashOf } from "./tools-file";
 import { attachInFront, serverOf } from "./upgrades";
 
@@ -59,7 +60,7 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
     transformerPath: createRequire(__filename).resolve(transformerPath, { paths }),
     preludes: PRELUDES,
     forPreludes: { observe: options.observe ?? true, root: join(projectRoot, sep) },
-    startUpModules: isSwitchedOff() ? [] : runBeforeMain("index.js"),
+    startUpModules: isTurnedOff() ? [] : runBeforeMain("index.js"),
     strip: !resolver?.unstable_conditionNames?.includes(LIVE_CONDITION),
     livePlatforms,
     version: hashOf(readFileSync(TRANSFORMER), readFileSync(join(__dirname, "strip.js"))),
@@ -78,7 +79,7 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
       },
     },
   };
-  return isSwitchedOff() ? stripping : { ...stripping, ...connectApps(stripping, projectRoot) };
+  return isTurnedOff() ? stripping : { ...stripping, ...connectApps(stripping, projectRoot) };
 }
 
 function connectApps(

@@ -2,9 +2,10 @@ import { subscribe } from "node:diagnostics_channel";
 import type { IncomingMessage, Server } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isTurnedOff } from "../node/state-dir";
 import { createRelay, type Relay } from "../relay/index.js";
 import { LIVE_CONDITION, MAY_REGISTER, SCRIPT_EXTENSIONS } from "../strip/index.js";
-import { isSwitchedOff, type PluginOptions } from "./options";
+import type { PluginOptions } from "./options";
 import { attachInFront } from "./upgrades";
 
 const STRIP_LOADER = join(__dirname, "next-loader.js");
@@ -38,7 +39,7 @@ export function withAppduct<Config extends object>(config: Config = {} as Config
   }
   if (config instanceof Promise) return config.then((given: object) => withAppduct(given, options)) as Config;
   if (process.env.NODE_ENV !== "development") return stripBuild(config) as Config;
-  return isSwitchedOff() ? config : (connectPages(config, options) as Config);
+  return isTurnedOff() ? config : (connectPages(config, options) as Config);
 }
 
 let relay: Relay | undefined;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { IncomingMessage, Server } from "node:http";
 import { dirname, join, relative } from "node:path";
+import { isTurnedOff } from "../node/state-dir.js";
 import { createRelay, type Relay } from "../relay/index.js";
-import { isSwitchedOff } from "./options.js";
 import { existing, toolsFileCandidates } from "./tools-file.js";
 import { attachInFront, listenForUpgrades, serverOf } from "./upgrades.js";
 
@@ -40,7 +40,7 @@ export function connectPages(observe: boolean) {
   return {
     name: "appduct",
     apply: (_: unknown, { command }: { command: string }) =>
-      command === "serve" && !process.env.VITEST && !isSwitchedOff(),
+      command === "serve" && !process.env.VITEST && !isTurnedOff(),
     // Found late, they would make Vite reload the page.
     config: () => ({ optimizeDeps: { include: ["appduct", "appduct/vite/prelude"] } }),
     configureServer(server: DevServer) {
