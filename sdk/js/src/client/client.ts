@@ -1,18 +1,19 @@
 /* eslint-disable @typescript-eslint/unbound-method -- A method is passed to onBehalfOf only to mark its stack frame. */
 import { isObject } from "../core/json";
 import type { Called, CallTool, Digest, EventsSince, LogPage, LogsSince, Progress } from "../node/contract";
-import type { Waited, WaitFor, WaitForEvent } from "../node/contract";
+import type { TimelinePage, Waited, WaitFor, WaitForEvent } from "../node/contract";
 import type { Method, ParamsOf, ResultOf as Reply } from "../node/control";
 import { ControlError, hasType } from "../node/control-error";
 import type { Bookmarks } from "./bookmarks";
 import type { Channel } from "./channel";
 import type { ArgsAnd, ArgsOf, Pattern, PayloadOf, ResultOf, ToolName } from "./declared";
-import { checkOptions, invalid, onBehalfOf } from "./entry";
+import { checkOptions, digestLines, invalid, onBehalfOf } from "./entry";
 import { AppductError } from "./errors";
 import { findInOrder, requireAbsence, undeclared, type Wait } from "./expecting";
 import { flatten, flattenWait, toDeclared, toTool } from "./results";
 import type { AppEvent, DeclaredEvent, EventPage, FullAppEvent, Gaps, ListedTool, Session } from "./results";
 import { callOnceRegistered, callTool, DEFAULT_WAIT_TIMEOUT_MS, msUntil, read, waitForEvent } from "./retrying";
+import { readTimeline, TIMELINE_OPTIONS, type TimelineOptions } from "./timeline";
 
 const DEFAULT_QUIET_MS = 500;
 
@@ -24,6 +25,8 @@ export interface Abortable {
 export interface CallOptions extends Abortable {
   timeoutMs?: number | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
+  /** Hears of the errors and warnings that the app logged behind a call that succeeded, in place of the console. */
+  onProblems?: ((problems: Digest) => void) | undefined;
 }
 
 export interface WaitOptions extends Abortable {
@@ -110,8 +113,8 @@ export class Client {
     options: CallOptions & { waitFor?: string; waitTimeoutMs?: number } = {},
   ): Promise<unknown> {
     return onBehalfOf(this.call, async () => {
-      checkOptions(options, "timeoutMs", "onProgress", "waitFor", "waitTimeoutMs", "signal");
-      const { timeoutMs, onProgress, waitTimeoutMs, signal } = options;
+      checkOptions(options, "timeoutMs", "onProgress", "onProblems", "waitFor", "waitTimeoutMs", "signal");
+      const { timeoutMs, onProgress, onProblems, waitTimeoutMs, signal } = options;
       if (!isObject(args)) throw invalid("`args` must be an object.");
       let waitFor: WaitFor | undefined;
       if (options.waitFor !== undefined)
@@ -121,9 +124,12 @@ export class Client {
       const { result, hint, event, dropped = 0, ...rest } = await this.send(params, signal, onProgress);
       if (hint && !this.hintsTold.has(hint)) console.warn(`[appduct] ${hint}`);
       if (hint) this.hintsTold.add(hint);
+      const { interruptedAfter, relaunchedAfter, problems } = rest;
+      if (problems && onProblems) onProblems(problems);
+      // A bare result has no place for them.
+      else if (problems && !waitFor) console.warn(`[appduct] ${name} answered. ${digestLines(problems).join("\n")}`);
       if (!waitFor || !event) return result;
       this.subject.bookmarks?.take(waitFor.name, event.seq);
-      const { interruptedAfter, relaunchedAfter, problems } = rest;
       return { result, event: flattenWait({ event, dropped, interruptedAfter, relaunchedAfter }), problems };
     });
   }
@@ -156,6 +162,16 @@ export class Client {
     return onBehalfOf(this.logs, () =>
       this.read("logs.since", options, "name", "since", "limit", "last", "maxBytes", "problems"),
     );
+  }
+
+  /** Calls, events, logs, relaunches and gaps, in order. Pass a page's `cursor` back to get what follows. */
+  timeline(options: TimelineOptions = {}): Promise<TimelinePage> {
+    return onBehalfOf(this.timeline, async () => {
+      checkOptions(options, ...TIMELINE_OPTIONS, "signal");
+      const selector = await this.subject.find(options.signal);
+      await this.subject.catchUp?.(options.signal);
+      return readTimeline(this.channel, selector, options);
+    });
   }
 
   /** The first match after `since`, by default where the latest call, or else the app's run, began. */

@@ -1,11 +1,13 @@
 // The ways to a client: by a session that exists, or by a new link.
 import { parseObject } from "../core/json";
+import type { TimelinePage } from "../node/contract";
 import { cancellation, ControlError } from "../node/control-error";
 import { Channel } from "./channel";
 import { Client, type Abortable } from "./client";
 import { checkOptions, invalid, onBehalfOf } from "./entry";
 import type { Session } from "./results";
 import { findSession, keepWaiting, read } from "./retrying";
+import { readTimeline, TIMELINE_OPTIONS, type TimelineOptions } from "./timeline";
 
 export interface DaemonOptions extends Abortable {
   /** The daemon's state directory: `APPDUCT_STATE_DIR`, or else `~/.appduct`, when left out. */
@@ -65,6 +67,16 @@ export function sessions(options: DaemonOptions = {}): Promise<Session[]> {
     checkOptions(options, "stateDir", "signal");
     const channel = new Channel(options.stateDir);
     return read(channel, "sessions.list", {}, options.signal).finally(() => channel.close());
+  });
+}
+
+/** The timeline of the session with this id or alias, even if it has expired, or else of every session. */
+export function timeline(selector?: string, options: DaemonOptions & TimelineOptions = {}): Promise<TimelinePage> {
+  return onBehalfOf(timeline, () => {
+    checkOptions(options, ...TIMELINE_OPTIONS, "stateDir", "signal");
+    const { stateDir, ...query } = options;
+    const channel = new Channel(stateDir);
+    return readTimeline(channel, selector, query).finally(() => channel.close());
   });
 }
 

@@ -1,6 +1,12 @@
 // Types that follow the declarations which `appduct-types` writes, and that allow anything without them.
 /* eslint-disable @typescript-eslint/no-redundant-type-constituents -- `Tools` and `Events` are empty only here. */
-import type { Events, Tools } from "./index";
+/* eslint-disable @typescript-eslint/no-empty-object-type -- `appduct-types` fills them in. */
+
+/** The app's tools: for each name, `{ args, result }`. While it is empty, any name will do. */
+export interface Tools {}
+
+/** The app's events: for each name, its payload. While it is empty, any name will do. */
+export interface Events {}
 
 type Or<Given, Otherwise> = [Given] extends [never] ? Otherwise : Given;
 

@@ -27,7 +27,7 @@ export async function onBehalfOf<Result>(
   }
 }
 
-function digestLines({ errors, warnings, dropped, lines }: Digest): string[] {
+export function digestLines({ errors, warnings, dropped, lines }: Digest): string[] {
   const gone = dropped ? `, and ${dropped} logs that are gone unread` : "";
   const head = `Meanwhile the app logged problems (errors: ${errors}, warnings: ${warnings}${gone}).`;
   return [head, ...lines.map((line) => `  ${printable(line)}`)];

@@ -1,7 +1,9 @@
-/* eslint-disable @typescript-eslint/no-empty-object-type -- `appduct-types` fills these in. */
+export type { CallEntry, EventEntry, GapEntry, LoggedEntry, RelaunchEntry, TimelinePage } from "../node/contract";
 export type { Digest, LogEntry, LogPage, Progress } from "../node/contract";
 export type { Abortable, CallOptions, Client, LogOptions, PageOptions, WaitOptions } from "./client";
-export { connect, link, sessions, waitForSession, type DaemonOptions, type Link, type LinkOptions } from "./connecting";
+export { connect, link, sessions, timeline, waitForSession } from "./connecting";
+export type { DaemonOptions, Link, LinkOptions } from "./connecting";
+export type { Events, Tools } from "./declared";
 export * from "./errors";
 export type {
   AppEvent,
@@ -13,9 +15,4 @@ export type {
   Session,
   TruncatedAppEvent,
 } from "./results";
-
-/** The app's tools: for each name, `{ args, result }`. While it is empty, any name will do. */
-export interface Tools {}
-
-/** The app's events: for each name, its payload. While it is empty, any name will do. */
-export interface Events {}
+export type { TimelineEntry, TimelineOptions } from "./timeline";

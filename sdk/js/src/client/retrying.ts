@@ -52,10 +52,17 @@ export async function keepWaiting<M extends "events.wait" | "sessions.wait">(
   } catch (error) {
     if (!isUnreachable(error, "lost")) throw error;
   }
+  return onceBack(deadline, (timeoutMs) =>
+    channel.request(method, { ...params, timeoutMs }, { ...options, start: false }),
+  );
+}
+
+/** Goes on with a wait whose daemon went away. `ask` is given the time that is left. */
+export async function onceBack<Result>(deadline: number, ask: (leftMs: number) => Promise<Result>): Promise<Result> {
   do {
     await sleep(RECONNECT_MS);
     try {
-      return await channel.request(method, { ...params, timeoutMs: msUntil(deadline) }, { ...options, start: false });
+      return await ask(msUntil(deadline));
     } catch (error) {
       if (!isUnreachable(error, "lost", "absent")) throw error;
     }

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
-import { connect, link, sessions, waitForSession, type AppductError, type Client } from "../../src/client";
+import { connect, link, sessions, timeline, waitForSession, type AppductError, type Client } from "../../src/client";
 import { DaemonConnectionError, NoSessionError, PolicyError, TimedOutError, ToolFailedError } from "../../src/client";
 import { APPDUCT, runChild, startChild } from "../support/child";
 import { Daemon } from "../support/daemon";
@@ -104,6 +104,36 @@ test("it hears progress, reads logs, and shows the problems behind a failure", a
   expect(await app.logs({ problems: true })).toMatchObject({ logs: [{ seq: 2, level: "error" }], dropped: 0 });
   expect((await app.call("pay", {}, { waitFor: "tick" })).problems).toMatchObject({ errors: 1, since: 2 });
   expect((await failure(app.waitForEvent("never", { timeoutMs: 1 }))).message).toContain("Declined");
+
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => undefined);
+  onTestFinished(() => warn.mockRestore());
+  const onProblems = vi.fn();
+  await app.call("echo");
+  await app.call("pay", {}, { onProblems });
+  expect(onProblems.mock.calls).toMatchObject([[{ errors: 1, since: 4 }]]);
+  expect(warn).not.toHaveBeenCalled();
+  expect(await app.call("pay")).toBeNull();
+  expect(warn.mock.calls).toEqual([[expect.stringMatching(/pay answered.*\n {2}error log: Declined/)]]);
+});
+
+test("it reads the timeline of one session or of all, page by page", async () => {
+  const { app, daemon } = await start();
+  await post(app, "a", { n: 1 });
+  await failure(app.call("echo", {}, { waitFor: "never", waitTimeoutMs: 1 }));
+  const first = await app.timeline({ kinds: ["call", "event"], limit: 2 });
+  expect(first).toMatchObject({
+    entries: [
+      { kind: "call", name: "post", caller: "client", outcome: "ok", args: { name: "a" } },
+      { kind: "event", name: "a", payload: { n: 1 } },
+    ],
+    remaining: 1,
+  });
+  const { entries, cursor } = await timeline(undefined, { stateDir: daemon.dir, name: "echo" });
+  expect(entries).toMatchObject([{ alias: "probe", name: "echo", waitFor: "never" }]);
+  expect((await app.timeline({ kinds: ["call", "event"], cursor: first.cursor })).entries).toEqual(entries);
+  expect((await app.timeline({ name: "echo", cursor, waitMs: 20 })).entries).toEqual([]);
+  for (const options of [{ cursor: "damaged" }, { waitMs: -1 }, { since: 0 } as object])
+    expect(await failure(app.timeline(options))).toMatchObject({ type: "invalid_request" });
 });
 
 test("a signal and close() each end a call, in the app too", async () => {
@@ -130,6 +160,7 @@ test.each(["SIGTERM", "SIGKILL"] as const)("after a %s a wait goes on, and no ca
   const { app, daemon } = await start();
   const waited = app.waitForEvent("later", { since: 0, timeoutMs: 100_000 });
   const calledAndWaited = app.call("echo", { n: 1 }, { waitFor: "later", waitTimeoutMs: 100_000 });
+  const page = app.timeline({ kinds: ["event"], name: "later", last: 0, waitMs: 100_000 });
   const hanging = failure(app.call("hang", {}, { timeoutMs: 100_000 }));
   await app.waitForEvent("hanging", { since: 0 });
   await app.call("echo");
@@ -141,6 +172,7 @@ test.each(["SIGTERM", "SIGKILL"] as const)("after a %s a wait goes on, and no ca
     7,
     { result: { n: 1 }, event: { payload: 7 } },
   ]);
+  expect((await page).entries).toMatchObject([{ name: "later", payload: 7 }]);
   expect((await app.events({ name: "hanging" })).events).toHaveLength(1);
 });
 
