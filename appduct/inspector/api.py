@@ -13,19 +13,17 @@ from twisted.internet.threads import deferToThread
 
 from appduct import __version__
 from appduct.control import rawjson
-from appduct.control.arguments import build
 from appduct.control.channel import BlockingChannel
 from appduct.control.locator import Locator
-from appduct.inspector import timeline
 from appduct.inspector.calls import OwnCalls, Start
 from appduct.inspector.channel import TwistedChannel
-from appduct.inspector.journal import KINDS, Journal
-from appduct.inspector.rows import event_row
+from appduct.inspector.entries import with_json_as_text
+from appduct.inspector.registries import KINDS, Registries
 from appduct.pairing.errors import BadArgument, NoPhoneApp
 from appduct.pairing.links import create_link
 from appduct.pairing.project import Project
 from appduct.protocol import contract
-from appduct.protocol.contract import Method, P, Params, Positive
+from appduct.protocol.contract import Method, P, Params
 from appduct.protocol.errors import AppductError
 from appduct.protocol.signature import event_signature, summary, tool_signature
 from appduct.protocol.text import quoted
@@ -37,11 +35,6 @@ class _Tagged(Params, kw_only=True):
     tag: str
 
 
-class _OneEvent(Params, kw_only=True):
-    session: str
-    seq: Positive
-
-
 class _Pair(Params, kw_only=True):
     scheme: str = ""
 
@@ -49,17 +42,14 @@ class _Pair(Params, kw_only=True):
 class Api:
     def __init__(self, reactor: Any, locator: Locator) -> None:
         self._locator, self._project = locator, os.getcwd()
-        self._journal = Journal(lambda tag: self._calls.args_preview(tag))
-        self.channel = channel = TwistedChannel(reactor, locator, self._subscribe, self._journal.take)
-        self._calls: OwnCalls = OwnCalls(channel)
+        self._registries = Registries()
+        self.channel = channel = TwistedChannel(reactor, locator, self._subscribe, self._registries.take)
+        self._calls = OwnCalls(channel)
         self._methods: dict[str, tuple[Decoder[Any], Callable[[Any], object]]] = {}
         self._serve("overview", Params, self._overview)
         self._serve("daemon.start", Params, lambda _: deferToThread(lambda: locator.connect().close()))
         self._serve("pair", _Pair, self._pair)
-        self._serve(
-            "timeline", timeline.Read, lambda read: timeline.read_timeline(channel, self._journal, read)
-        )
-        self._serve("event", _OneEvent, self._whole_event)
+        self._serve("timeline.read", contract.ReadTimeline, self._read_timeline)
         self._serve("events.list", contract.ListEvents, self._list_events)
         self._serve("tools.list", contract.ListTools, self._list_tools)
         self._serve("tools.describe", contract.DescribeTool, self._describe_tool)
@@ -85,11 +75,10 @@ class Api:
         self._serve(method.name, method.params, lambda params: self.channel.request(method, params))
 
     async def _subscribe(self) -> None:
-        began = self._journal.next_revision()
         # If the daemon goes meanwhile, the next connection does this again.
         with suppress(AppductError):
             await self.channel.request(contract.EVENTS_SUBSCRIBE, contract.Subscribe(kinds=KINDS))
-            self._journal.begin(await self.channel.request(contract.SESSIONS_LIST), since=began)
+        self._registries.change_all()
 
     async def _overview(self, _: Params) -> object:
         status = await self.channel.request(contract.DAEMON_STATUS)
@@ -101,7 +90,7 @@ class Api:
         return {
             "otherVersion": None if status.version == __version__ else status.version,
             "sessions": [
-                to_builtins(each) | {"registries": f"{policy}.{self._journal.of(each.session_id).registries}"}
+                to_builtins(each) | {"registries": f"{policy}.{self._registries.revision(each.session_id)}"}
                 for each in status.sessions
             ],
             "peers": peers,
@@ -133,12 +122,8 @@ class Api:
             "qr": segno.make_qr(pairing.link, error="L").svg_data_uri(light="white", omitsize=True),
         }
 
-    async def _whole_event(self, params: _OneEvent) -> object:
-        query = build(contract.EventsSince, selector=params.session, since=params.seq - 1, limit=1)
-        page = await self.channel.request(contract.EVENTS_SINCE, query)
-        if not page.events or page.events[0].seq != params.seq:
-            raise AppductError("invalid_request", "The daemon no longer holds this event.")
-        return event_row(page.events[0], 0)
+    async def _read_timeline(self, params: contract.ReadTimeline) -> object:
+        return with_json_as_text(await self.channel.request(contract.TIMELINE_READ, params))
 
     async def _list_events(self, params: contract.ListEvents) -> object:
         page = await self.channel.request(contract.EVENTS_LIST, params)

@@ -12,13 +12,11 @@ from appduct.control.arguments import build, tool_args
 from appduct.control.channel import Channel
 from appduct.control.messages import RemoteError
 from appduct.control.retrying import call_tool
-from appduct.inspector.rows import EventRow, event_row
 from appduct.protocol.contract import Body, Called, CallTool, Digest, Notice, Params, Progress, WaitFor
 from appduct.protocol.errors import AppductError
 from appduct.protocol.jsontext import NotJson, Reader, compact
 
 MOST_CALLS = 100
-_PREVIEW_LENGTH = 200
 
 _read_json = Reader[Raw](Raw).read
 
@@ -38,8 +36,14 @@ class Problem(Body):
     details: str | None = None
 
 
+class Awaited(Body):
+    name: str
+    payload: str
+    payload_error: str | None = None
+
+
 class OwnCall(Body):
-    """`args`, `result` and an error's `details` are JSON text."""
+    """`args`, `result`, an event's `payload` and an error's `details` are JSON text."""
 
     tag: str
     session: str
@@ -50,7 +54,7 @@ class OwnCall(Body):
     duration_ms: int | None = None
     progress: Progress | None = None
     result: str | None = None
-    event: EventRow | None = None
+    event: Awaited | None = None
     # Whether events may have been missed on the way to `event`.
     has_gap: bool = False
     error: Problem | None = None
@@ -94,9 +98,6 @@ class OwnCalls:
         self._cancels[tag]()
         return call
 
-    def args_preview(self, tag: str) -> str | None:
-        return self._by_tag[tag].args[:_PREVIEW_LENGTH] if tag in self._by_tag else None
-
     def _make_room(self) -> None:
         if len(self._by_tag) >= MOST_CALLS:
             oldest = next((tag for tag, call in self._by_tag.items() if call.is_over), None)
@@ -129,7 +130,9 @@ async def _run(channel: Channel, request: CallTool, call: OwnCall) -> None:
     try:
         answer = await call_tool(channel, request, on_notice=take_notice)
         take_answer(answer)
-        call.event = event_row(answer.event, 0) if answer.event else None
+        if answer.event:
+            data = answer.event.data
+            call.event = Awaited(data.name, bytes(data.payload).decode(), data.payload_error)
         call.has_gap = bool(answer.dropped) or answer.interrupted_after is not None
     except CancelledError:
         said = "The wait was cancelled." if call.result else "The call was cancelled. The tool may have run."

@@ -40,8 +40,7 @@ def _trial(stage, browser, app, panel, selector, expected):
 def timeline(stage, browser, random, size):
     app = stage.poster()
     post_all(app, [("posted", inputs.rows(random, 1)) for _ in range(size)])
-    # One more row says where the inspector started.
-    return _trial(stage, browser, app, "timeline", ".footer span", f"{size + 1:,} rows")
+    return _trial(stage, browser, app, "timeline", ".footer span", f"{size:,} row" + "s" * (size > 1))
 
 
 def tools(stage, browser, random, size):

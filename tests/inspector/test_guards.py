@@ -69,7 +69,7 @@ def test_nothing_is_answered_without_the_token_and_only_the_pages_methods_with_i
                 stranger.send(inspector.token)
             assert close_code(stranger) == 4401
 
-    for method, params in ("daemon.shutdown", {}), ("tools.call", {}), ("timeline", {"session": 7}):
+    for method, params in ("daemon.shutdown", {}), ("tools.call", {}), ("timeline.read", {"selector": 7}):
         assert api.answer(method, **params)["error"]["type"] == "invalid_request"
     assert api.ask("overview")["sessions"] == daemon.call("sessions.list") == []
     api.socket.send("[" * 5000)

@@ -17,6 +17,10 @@ export async function watchCall(tag, take) {
   }
 }
 
+/** @param {{lines: string[]}} [problems] */
+export const digestPart = (problems) =>
+  problems && part("The app logged", codeBlock("the problems", problems.lines.map(printable).join("\n")));
+
 /** @param {OwnCall} call @returns {Child[]} */
 export function callOutcome({ result, event, error, hint, problems, hasGap }) {
   return [
@@ -32,7 +36,7 @@ export function callOutcome({ result, event, error, hint, problems, hasGap }) {
           ? notice("bad", event.payloadError)
           : event.payload && jsonBlock("the payload", event.payload),
       ),
-    problems && part("The app logged", codeBlock("the problems", problems.lines.join("\n"))),
+    digestPart(problems),
     error?.details && !result && part("Details", jsonBlock("the details", error.details)),
   ];
 }

@@ -38,10 +38,9 @@ export function callCommand(alias, name, args, waitFor) {
 /** @param {string} alias @param {string} name */
 export const waitCommand = (alias, name) => command("events wait", [alias], { name: pattern(name) });
 
-/** The command that reads this row or, for another's call, whose args are private, describes its tool.
- * @param {string} alias @param {Row} row */
-export function rowCommand(alias, row) {
-  if (row.kind === "event") return command("events since", [alias, String(row.seq - 1)], { limit: 1 });
-  if (row.kind === "log") return command("logs", [alias], { since: row.log.seq - 1, name: pattern(row.log.name) });
-  return row.kind === "call" ? command("tools describe", [alias, printable(row.name)]) : "";
+/** The command that reads it.
+ * @param {string} alias @param {EventRow | LogRow} row */
+export function rowCommand(alias, { kind, seq, name }) {
+  if (kind === "event") return command("events since", [alias, String(seq - 1)], { limit: 1 });
+  return command("logs", [alias], { since: seq - 1, name: pattern(name) });
 }

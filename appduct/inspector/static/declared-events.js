@@ -3,7 +3,7 @@
 import { waitCommand } from "./commands.js";
 import { button, codeBlock, draw, empty, folded, h, jsonBlock, loading, part, setText, nameFilter } from "./dom.js";
 import { Listing, state } from "./state.js";
-import { counted, number, printable, printableLines, timeOfDay } from "./text.js";
+import { counted, glob, number, printable, printableLines, timeOfDay } from "./text.js";
 import { showEvents } from "./timeline.js";
 
 const MOST_LISTED = 500;
@@ -11,7 +11,7 @@ const MOST_UNDECLARED = 50;
 
 /** @returns {Panel} */
 export function declaredEventsPanel() {
-  const { recording } = state;
+  const { recording } = state.feed;
   const listing = new Listing("events.list");
   const pattern = nameFilter(update);
   const title = h("h2");
@@ -58,7 +58,10 @@ export function declaredEventsPanel() {
     if (!answer) return error ? empty("The events cannot be listed", error.message) : loading("the events");
     if (answer.total) return card(answer.events);
     if (pattern.value)
-      return empty("Nothing matches", "A pattern matches a whole name, and `*` stands for any run of characters.");
+      return empty(
+        "No declared event matches",
+        "Type part of a name, or a whole one in which `*` is any run of characters.",
+      );
     return empty(
       "This app declares no events",
       "Declaring an event tells agents its name and its payload, so that they need not guess.",
@@ -66,15 +69,16 @@ export function declaredEventsPanel() {
   }
 
   function update() {
-    listing.follow(/** @type {Session} */ (state.session), { name: pattern.value || "*", limit: MOST_LISTED });
+    const name = pattern.value.includes("*") ? pattern.value : `*${pattern.value}*`;
+    listing.follow(/** @type {Session} */ (state.session), { name, limit: MOST_LISTED });
     const { events = [], total = 0 } = listing.answer ?? {};
     const all = counted(total, "declared event");
     setText(title, !total ? "Declared events" : total > MOST_LISTED ? `The first ${MOST_LISTED} of ${all}` : all);
     draw(declared, total ? events : [listing.version, Boolean(pattern.value)], () => [listed()]);
 
     const names = new Set(events.map((event) => event.name));
-    const isWhole = listing.answer && !pattern.value && total === events.length;
-    const others = isWhole ? [...recording.seen.keys()].filter((name) => !names.has(name)) : [];
+    const isWhole = listing.answer && total === events.length;
+    const others = isWhole ? [...recording.seen.keys()].filter(glob(name)).filter((each) => !names.has(each)) : [];
     const some = others.slice(0, MOST_UNDECLARED);
     const heading = `Seen, but not declared${others.length > some.length ? `: the first ${some.length}` : ""}`;
     draw(undeclared, [some, heading], () =>

@@ -44,8 +44,9 @@ export function activityPlot(recording) {
       );
       bars.setAttribute("d", shapes.join(""));
       const sum = counts.reduce((one, other) => one + other);
-      setText(total, number(sum));
-      return counted(sum, kind);
+      const hasMissed = recording.missedAt[kind] > now - span;
+      setText(total, number(sum) + (hasMissed ? "+" : ""));
+      return (hasMissed ? "over " : "") + counted(sum, kind);
     });
     setText(start, `${span / 60} min ago`);
     element.ariaLabel = `In the last ${span / 60} minutes: ${said.join(", ")}`;

@@ -1,8 +1,8 @@
 // The timeline's list. Only the rows in view are in the document.
 
 import { badge, h } from "./dom.js";
+import { severityOf } from "./entries.js";
 import { compact } from "./json.js";
-import { isProblem, nameOf } from "./recording.js";
 import { counted, duration, printable, timeOfDay } from "./text.js";
 
 // As in panels.css.
@@ -10,7 +10,7 @@ const ROW_PX = 28;
 const SPARE_ROWS = 8;
 const MOST_CHARACTERS = 300;
 
-/** @type {Record<string, string>} */
+/** @type {Record<CallRow["caller"], string>} */
 export const CALLERS = {
   cli: "the CLI",
   mcp: "an agent, over MCP",
@@ -19,49 +19,69 @@ export const CALLERS = {
 };
 const TONES = { ok: "good", error: "bad", denied: "bad", cancelled: "", unknown: "" };
 
-/** @param {CallRow} call */
-export const outcomeBadge = ({ outcome }) => (outcome ? badge(TONES[outcome], outcome) : badge("busy", "running"));
+/** @param {Row} row */
+const outcomeOf = (row) => (row.kind !== "call" ? undefined : row.isLost ? "unknown" : row.outcome);
 
-/** @param {GapRow} gap */
-export const gapTitle = ({ count, of }) => (count ? `${counted(count, of)} missing` : `Gap in ${of}s`);
+/** @param {CallRow} call */
+export function outcomeBadge(call) {
+  const outcome = outcomeOf(call);
+  return outcome ? badge(TONES[outcome], outcome) : badge("busy", "running");
+}
+
+/** @param {Row} row */
+export function titleOf(row) {
+  if (row.kind === "relaunch") return `The app was launched again: run ${row.run}`;
+  if (row.kind !== "gap") return row.name;
+  if (row.dropped) return `${counted(row.dropped, row.of[0])} missing`;
+  return `Gap in ${new Intl.ListFormat("en").format(row.of.map((kind) => `${kind}s`))}`;
+}
 
 /** @param {string} text */
 const short = (text) => printable(text.slice(0, MOST_CHARACTERS));
 
-/** A row's name, what it says, and what goes at its end.
- * @param {Row} row @returns {[string, string, ...Child[]]} */
+/** @param {string} [json] */
+const shortJson = (json = "") => short(compact(json.slice(0, MOST_CHARACTERS)));
+
+/** What a row says, and what goes at its end.
+ * @param {Row} row @returns {[Child, ...Child[]]} */
 function cells(row) {
-  const name = short(nameOf(row));
   switch (row.kind) {
     case "call": {
-      const took = h("span", {}, row.outcome && row.outcome !== "unknown" && duration(row.durationMs));
-      const said = [row.errorType, row.argsPreview !== "{}" && short(row.argsPreview ?? "")].filter(Boolean).join(" ");
-      return [name, said, h("span", {}, row.caller), outcomeBadge(row), took];
+      const args = shortJson(row.args ?? row.argsPreview).replace(/^{}$/, "");
+      const answer = row.error ? short(row.error.message) : shortJson(row.result ?? row.resultPreview);
+      // Each has its share of the room, so that long args do not hide an error.
+      const said = h(
+        "span",
+        { class: "exchange" },
+        args && h("span", {}, args),
+        answer && h("span", {}, `→ ${answer}`),
+      );
+      const took = h("span", {}, row.outcome && duration(row.durationMs));
+      return [said, h("span", {}, row.caller), outcomeBadge(row), took];
     }
     case "event":
-      return [name, short(row.payloadError ?? compact((row.payload ?? "").slice(0, MOST_CHARACTERS)))];
+      return [row.payloadError ? short(row.payloadError) : shortJson(row.payload ?? row.payloadPreview)];
     case "log": {
-      const { level, message, count } = row.log;
+      const { level, message, count } = row;
       const tone = level === "error" ? "bad" : level === "warn" ? "warn" : "plain";
-      return [name, short(message), Boolean(count) && `×${count}`, badge(tone, level)];
+      return [short(message), Boolean(count) && `×${count}`, badge(tone, level)];
     }
-    case "session":
-      return [row.text, ""];
+    case "relaunch":
+      return [""];
     case "gap":
-      return [gapTitle(row), row.text];
+      return [row.message];
   }
 }
 
 /** @param {Row} row */
 function rowElement(row) {
-  const [name, said, ...end] = cells(row);
-  const severity = !isProblem(row) ? "" : row.kind === "log" && row.log.level === "warn" ? "warning" : "failure";
+  const [said, ...end] = cells(row);
   return h(
     "div",
-    { role: "option", id: `row-${row.order}`, class: `row ${row.kind} ${severity}` },
+    { role: "option", id: `row-${row.order}`, class: `row ${row.kind} ${severityOf(row)}` },
     h("span", { class: "time" }, timeOfDay(row.ts)),
-    h("span", { class: "kind" }, row.kind === "session" ? "app" : row.kind),
-    h("span", { class: "name" }, name),
+    h("span", { class: "kind" }, row.kind === "relaunch" ? "app" : row.kind),
+    h("span", { class: "name" }, short(titleOf(row))),
     h("span", { class: "said" }, said),
     h("span", { class: "end" }, ...end),
   );
@@ -142,7 +162,7 @@ export class RowList {
     const inView = this.rows.slice(first, first + Math.ceil(this.element.clientHeight / ROW_PX) + 2 * SPARE_ROWS);
     // An element stays for as long as its row does, or a click that spans an update would be lost.
     for (const [row, { element, outcome }] of this.#drawn) {
-      if (inView.includes(row) && !(row.kind === "call" && row.outcome !== outcome)) continue;
+      if (inView.includes(row) && outcomeOf(row) === outcome) continue;
       element.remove();
       this.#drawn.delete(row);
     }
@@ -151,7 +171,7 @@ export class RowList {
       if (!element) {
         element = rowElement(row);
         element.onmousedown = () => this.#select(row);
-        this.#drawn.set(row, { element, outcome: row.kind === "call" && row.outcome });
+        this.#drawn.set(row, { element, outcome: outcomeOf(row) });
         this.#sheet.insertBefore(element, this.#sheet.children[index] ?? null);
       }
       element.ariaSelected = String(row === this.#selected);

@@ -1,10 +1,15 @@
 // What the panels share: the daemon's sessions, the one that is chosen, and its timeline.
 
-import { Recording } from "./recording.js";
+import { Feed } from "./feed.js";
 import { ask, refusal } from "./server.js";
 
 const OVERVIEW_MS = 500;
 const TIMELINE_MS = 200;
+const MOST_FEEDS = 4;
+
+/** Those of the sessions that were chosen last, so that coming back to one shows the same rows.
+ * @type {Map<string, Feed>} */
+const feeds = new Map();
 
 export const state = {
   /** @type {"connecting" | "open" | "gone" | "refused"} */
@@ -17,7 +22,7 @@ export const state = {
    * @type {Session | undefined} */
   session: undefined,
   hasEnded: false,
-  recording: new Recording(),
+  feed: new Feed({}),
   /** Set by the page, which then draws. */
   changed() {},
 };
@@ -39,8 +44,11 @@ export function choose(session) {
   state.hasEnded = false;
   if (isAnother) {
     remember("session", session.sessionId);
-    state.recording = new Recording();
-    void record(session.sessionId, state.recording);
+    state.feed = feeds.get(session.sessionId) ?? new Feed({ selector: session.sessionId });
+    feeds.delete(session.sessionId);
+    feeds.set(session.sessionId, state.feed);
+    for (const id of feeds.keys()) if (feeds.size > MOST_FEEDS) feeds.delete(id);
+    void keepReading();
   }
   state.changed();
 }
@@ -69,20 +77,14 @@ export async function keepRefreshing() {
   }
 }
 
-/** The page asks for each stretch once it has taken the last, so a flood never queues up for it.
- * @param {string} session @param {Recording} recording */
-async function record(session, recording) {
-  while (state.recording === recording) {
-    try {
-      recording.take(await ask("timeline", { session, place: recording.place }));
-      recording.problem = "";
-    } catch (error) {
-      const { type, message } = refusal(error);
-      // The banner tells of these.
-      if (!["inspector_gone", "connection_error", "unknown_session"].includes(type)) recording.problem = message;
-    }
+let readers = 0;
+
+/** Until another session is chosen. */
+async function keepReading() {
+  for (const reader = ++readers; reader === readers;) {
+    const hasMore = await state.feed.readOn();
     state.changed();
-    await sleep(TIMELINE_MS);
+    if (!hasMore) await sleep(TIMELINE_MS);
   }
 }
 

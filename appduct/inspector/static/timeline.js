@@ -1,22 +1,23 @@
 // The Timeline panel: calls, events, logs, relaunches and gaps, in order.
 
 import { button, draw, empty, h, icon, loading, notice, setText, nameFilter } from "./dom.js";
+import { holding, isMark, keyOf, severityOf } from "./entries.js";
 import { activityPlot } from "./plot.js";
-import { isProblem, nameOf } from "./recording.js";
 import { rowDetail } from "./row-detail.js";
 import { RowList } from "./row-list.js";
 import { recall, remember, state } from "./state.js";
 import { counted, glob, number } from "./text.js";
 
+// The daemon's limit.
+const MOST_SEARCHED = 256;
 const KINDS = /** @type {const} */ ([
   ["call", "Calls"],
   ["event", "Events"],
   ["log", "Logs"],
-  ["session", "Relaunches"],
 ]);
-const everything = () => ({ pattern: "", call: true, event: true, log: true, session: true, problems: false });
+const everything = () => ({ pattern: "", text: "", call: true, event: true, log: true, problems: false });
 
-const filter = recall("filter", everything());
+const filter = { ...everything(), ...recall("filter", {}) };
 
 /** @param {Partial<typeof filter>} changes */
 function setFilter(changes) {
@@ -31,35 +32,48 @@ export function showEvents(pattern) {
   location.hash = "timeline";
 }
 
-/** A gap may hide a match, so only turning off its kind leaves it out.
- * @param {Row[]} rows */
-function filtered(rows) {
+/** A relaunch always stays. A gap may hide a match, so only turning off its kinds leaves it out.
+ * @param {Row[]} rows @param {Set<string>} found */
+function filtered(rows, found) {
   const matches = glob(filter.pattern || "*");
-  return rows.filter((row) =>
-    row.kind === "gap"
-      ? filter[row.of]
-      : filter[row.kind] && (!filter.problems || isProblem(row)) && matches(nameOf(row)),
-  );
+  const hasText = holding(filter.text);
+  return rows.filter((row) => {
+    if (isMark(row)) return row.kind === "relaunch" || row.of.some((kind) => filter[kind]);
+    if (!filter[row.kind] || (filter.problems && !severityOf(row)) || !matches(row.name)) return false;
+    return !filter.text || found.has(keyOf(row)) || hasText(row);
+  });
 }
 
 /** @returns {Panel} */
 export function timelinePanel() {
-  const { recording } = state;
+  const { feed } = state;
+  const { recording } = feed;
   /** The rows as they were at the pause.
-   * @type {{rows: Row[], total: number} | undefined} */
+   * @type {Row[] | undefined} */
   let paused;
   /** @type {Row | undefined} */
   let opened;
   let listed = "";
+  /** The recording's rows, with any that it has let go since the reader stopped following. */
+  let kept = recording.rows;
 
   /** @type {HTMLInputElement} */
   const pattern = nameFilter(() => setFilter({ pattern: pattern.value }));
+  /** @type {HTMLInputElement} */
+  const search = h("input", {
+    type: "search",
+    "aria-label": "Search",
+    placeholder: "Search",
+    maxlength: MOST_SEARCHED,
+    spellcheck: "false",
+    oninput: () => setFilter({ text: search.value }),
+  });
   const switches = [...KINDS, /** @type {const} */ (["problems", "Problems only"])].map(([key, label]) => ({
     key,
     control: button({ class: `chip ${key}` }, () => setFilter({ [key]: !filter[key] }), label),
   }));
   const pause = button({ class: "pause" }, () => {
-    paused = paused ? undefined : { rows: [...recording.rows], total: recording.total };
+    paused = paused ? undefined : [...kept];
     update();
   });
   const plot = activityPlot(recording);
@@ -77,6 +91,7 @@ export function timelinePanel() {
     h(
       "div",
       { class: "toolbar" },
+      search,
       pattern,
       h("div", { class: "chips", role: "group", "aria-label": "Show" }, ...switches.map(({ control }) => control)),
       pause,
@@ -99,14 +114,14 @@ export function timelinePanel() {
   }
 
   function nothingToShow() {
-    if (!recording.place) return loading("the timeline");
+    if (!feed.hasRead) return loading("the timeline");
     if (JSON.stringify(filter) === JSON.stringify(everything())) {
       return empty("Nothing has happened yet", "Calls, events and logs show here as they come, whoever makes them.");
     }
     const looser = `*${filter.pattern}*`;
     return empty(
       "Nothing matches",
-      "A pattern matches a whole name, and `*` stands for any run of characters.",
+      filter.pattern ? "A pattern matches a whole name, and `*` stands for any run of characters." : "",
       h(
         "div",
         { class: "actions" },
@@ -118,6 +133,7 @@ export function timelinePanel() {
 
   function update() {
     if (pattern.value !== filter.pattern) pattern.value = filter.pattern;
+    if (search.value !== filter.text) search.value = filter.text;
     for (const { key, control } of switches) control.ariaPressed = String(filter[key]);
     draw(pause, Boolean(paused), () => (paused ? [icon("play"), "Resume"] : [icon("pause"), "Pause"]));
     plot.update();
@@ -125,18 +141,22 @@ export function timelinePanel() {
     detail.hidden = !opened;
     draw(detail, opened, () => (opened ? rowDetail(opened, close) : []));
 
-    const rows = paused?.rows ?? recording.rows;
-    const wanted = JSON.stringify([filter, paused ? `paused at ${paused.total}` : recording.version]);
-    list.show(wanted === listed ? list.rows : filtered(rows), opened);
+    if (list.isFollowing) kept = recording.rows;
+    const rows = paused ?? kept;
+    const isLive = rows === recording.rows;
+    const newestShown = rows.at(-1)?.order ?? 0;
+    const wanted = JSON.stringify([filter, feed.finds, isLive ? recording.version : `held at ${newestShown}`]);
+    list.show(wanted === listed ? list.rows : filtered(rows, feed.found(filter.text)), opened);
     listed = wanted;
 
-    const isEmpty = list.rows.every((row) => row.kind === "gap");
-    draw(remark, [isEmpty && filter, !recording.place, recording.problem], () => [
-      recording.problem ? notice("bad", recording.problem) : isEmpty && nothingToShow(),
+    const isEmpty = list.rows.every(isMark);
+    draw(remark, [isEmpty && filter, feed.hasRead, feed.problem], () => [
+      feed.problem ? notice("bad", feed.problem) : isEmpty && nothingToShow(),
     ]);
     const held = counted(rows.length, "row");
     const shown = list.rows.length < rows.length ? `${number(list.rows.length)} of ${held}` : held;
-    setText(count, paused ? `${shown} · Paused, with ${number(recording.total - paused.total)} new` : shown);
+    const unshown = `${paused ? "Paused" : "Held"}, with ${number(recording.total - newestShown)} new`;
+    setText(count, isLive ? shown : `${shown} · ${unshown}`);
     newest.hidden = list.isFollowing;
   }
 

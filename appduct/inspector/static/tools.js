@@ -10,7 +10,7 @@ const MOST_LISTED = 2000;
 const MOST_UNFOLDED = 60;
 
 /** Opens a tool, with an earlier call's input if one is given.
- * @param {string} name @param {OwnCall} [call] */
+ * @param {string} name @param {import("./tool-view.js").Draft} [call] */
 export function showTool(name, call) {
   remember("tool", name);
   if (call) keepDraft(call);

@@ -1,4 +1,4 @@
-// What the server sends: see api.py, rows.py and calls.py. Users' JSON comes as text.
+// What the server sends: see api.py, entries.py and calls.py. Users' JSON comes as text.
 
 interface Session {
   sessionId: string;
@@ -30,49 +30,26 @@ interface Overview {
   stateDir: string | null;
 }
 
-interface Log {
-  seq: number;
-  name: string;
-  level: "debug" | "info" | "warn" | "error";
-  message: string;
-  stack?: string[];
-  count?: number;
-  request?: { method: string; url: string; ms: number; status?: number; bytes?: number; body?: string };
-}
+/** Where the contract allows any JSON, the page gets its text. */
+type AsText<T> = unknown extends T ? string : T extends object ? { [Key in keyof T]: AsText<T[Key]> } : T;
 
-interface RowBase {
-  run: number;
-  ts: number;
-  /** Its place in the page's timeline, which the page gives it. */
+type ReadTimeline = import("../../../sdk/js/src/node/contract").ReadTimeline;
+type TimelinePage = AsText<import("../../../sdk/js/src/node/contract").TimelinePage>;
+type Entry = TimelinePage["entries"][number];
+
+type Row = Entry & {
+  /** Its place in the page's timeline. */
   order: number;
-}
-
-interface EventRow extends RowBase {
-  kind: "event";
-  seq: number;
-  name: string;
-  payload?: string;
-  payloadBytes?: number;
-  payloadError?: string;
-}
-
-interface CallRow extends RowBase {
-  kind: "call";
-  callId: string;
-  name: string;
-  caller: string;
-  durationMs: number;
-  outcome?: "ok" | "error" | "denied" | "cancelled" | "unknown";
-  errorType?: string;
-  tag?: string;
-  argsPreview?: string;
-}
-
-type LogRow = RowBase & { kind: "log"; log: Log };
-type SessionRow = RowBase & { kind: "session"; name: string; text: string };
-type GapRow = RowBase & { kind: "gap"; of: Lane; text: string; count?: number };
-type Row = EventRow | CallRow | LogRow | SessionRow | GapRow;
-type Lane = "call" | "event" | "log";
+  /** Where the read that gave it began, and so where to look for it again. */
+  from?: ReadTimeline;
+  /** For a call: the daemon lost it while it ran, so nobody will say how it ended. */
+  isLost?: boolean;
+};
+type CallRow = Row & { kind: "call" };
+type EventRow = Row & { kind: "event" };
+type LogRow = Row & { kind: "log" };
+type GapRow = Row & { kind: "gap" };
+type Lane = GapRow["of"][number];
 type Policy = "allow" | "prompt" | "deny";
 
 interface OwnCall {
@@ -85,7 +62,7 @@ interface OwnCall {
   durationMs?: number;
   progress?: { progress?: number; message?: string };
   result?: string;
-  event?: EventRow;
+  event?: { name: string; payload: string; payloadError?: string };
   hasGap?: boolean;
   error?: { type: string; message: string; details?: string };
   hint?: string;
@@ -120,8 +97,7 @@ interface Answers {
   overview: Overview;
   "daemon.start": null;
   pair: { sessionId: string; link: string; expiresAt: number; note: string; qr: string };
-  timeline: { rows: Row[]; calls: CallRow[]; place: object };
-  event: EventRow;
+  "timeline.read": TimelinePage;
   "events.list": { events: DeclaredEvent[]; total: number };
   "tools.list": { tools: ListedTool[]; total: number };
   "tools.describe": Tool;
