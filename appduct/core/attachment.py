@@ -150,8 +150,12 @@ class Attachment:
         """Returns the time that it gave them."""
         sessions = self._sessions
         now = int(sessions.clock.wall_time() * 1000)
-        if stream.take(first, now, posted, sizes):
-            sessions.store.save(session)
+        room = stream.buffer.max_entries
+        for at in range(0, len(posted), room):
+            piece = posted[at : at + room]
+            sessions.held_reads.make_room(session, len(piece), room)
+            if stream.take(first + at, now, piece, sizes[at : at + room]):
+                sessions.store.save(session)
         sessions.held_reads.wake(session)
         return now
 

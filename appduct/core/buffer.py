@@ -55,6 +55,10 @@ class Buffer(Generic[Kept]):
         # A reader that pages with one pattern has each entry's name looked at once.
         self._searches: dict[str, _Search] = {}
 
+    @property
+    def max_entries(self) -> int:
+        return self._budget.max_entries
+
     def shared_name(self, name: str) -> str:
         """One string for the many entries of a name."""
         return self._shared_names.setdefault(name, name)

@@ -23,6 +23,13 @@ class HeldReads:
                 for read in self.by_session.get(scope, ()):
                     read.try_soon()
 
+    def make_room(self, session: Session, count: int, room: int) -> None:
+        """Call this before a buffer of `room` entries takes `count`, so that none is evicted unread."""
+        if self.by_session:
+            for scope in session, None:
+                for read in list(self.by_session.get(scope, ())):
+                    read.expect(count, room)
+
 
 class HeldRead(Pending):
     def __init__(
@@ -31,6 +38,8 @@ class HeldRead(Pending):
         self._held, self._session, self._attempt, self._reply = held, session, attempt, reply
         self._deadline = held.clock.callLater(wait_timeout_ms(wait_ms) / 1000, self._try, True)
         self._next_try: Timer | None = None
+        # How many entries have come since the last try.
+        self._unread = 0
         held.by_session.setdefault(session, {})[self] = None
 
     def try_soon(self) -> None:
@@ -38,13 +47,18 @@ class HeldRead(Pending):
         if self._next_try is None:
             self._next_try = self._held.clock.callLater(0, self._try, False)
 
+    def expect(self, count: int, room: int) -> None:
+        if self._unread + count > room:
+            self._try(False)
+        self._unread += count
+
     def cancel(self, reason: str) -> None:
         self._stop()
         self._reply.fail(AppductError("tool_cancelled", "The wait was cancelled."))
 
     def _try(self, is_last: bool) -> None:
         stop(self._next_try)
-        self._next_try = None
+        self._next_try, self._unread = None, 0
         try:
             page, is_answer = self._attempt()
         except AppductError as error:

@@ -218,6 +218,15 @@ def test_a_follower_is_sent_each_page_until_its_session_ends(world, run):
     assert (words(follower.result(request)), follower.result(request)["ended"]) == ("interrupted", True)
 
 
+def test_a_follower_loses_nothing_when_one_turn_brings_more_than_the_buffer_holds():
+    world = World(eventBufferSize=4)
+    run, follower = Launch(world), FakeCaller(world)
+    follower.send("timeline.read", follow=True, waitMs=60_000)
+    run.post(*"abc").post(*"def").post(*"ghijklmnop")
+    world.clock.advance(0)
+    assert " ".join(words(each["page"]) for each in follower.notifications).split() == [*"abcdefghijklmnop"]
+
+
 def test_a_wrong_name_gets_the_nearest_declared_ones(world):
     assert "No app is connected" in read(world, hints=True)["hint"]
     world.app(events=[{"name": "cart.paid", "description": "Paid."}])
