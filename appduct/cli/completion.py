@@ -58,6 +58,12 @@ def _words_of(context: click.Context) -> list[str]:
 
 
 def _of_session(daemon: Connection, kind: Names, selector: str | None) -> list[str]:
+    if kind == "timeline":
+        recent = build(contract.ReadTimeline, selector=selector, last=_NEWEST, payload_max_bytes=1)
+        entries = daemon.request(contract.TIMELINE_READ, recent).entries
+        return [
+            each.name for each in entries if not isinstance(each, contract.GapEntry | contract.RelaunchEntry)
+        ]
     if kind == "logs":
         newest = build(contract.LogsSince, selector=selector, last=_NEWEST)
         return [entry.name for entry in daemon.request(contract.LOGS_SINCE, newest).logs]

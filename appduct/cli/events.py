@@ -1,8 +1,6 @@
 """`appduct events`"""
 
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,12 +8,10 @@ import click
 from msgspec.json import encode
 
 from appduct.cli import options
-from appduct.cli.flags import channel, flags, locator, read
+from appduct.cli.flags import channel, flags, read
 from appduct.cli.options import examples, param
-from appduct.cli.output import hint, note, note_gap, succeed, write_lines
+from appduct.cli.output import hint, note, succeed, write_lines
 from appduct.cli.streams import (
-    SEEING_IT_WHOLE,
-    exit_when_the_reader_leaves,
     is_for_a_terminal,
     time_of_day,
     write_counters,
@@ -69,29 +65,15 @@ def list_events(**params: Any) -> None:
 @_name()
 @param(EventsSince, "last", "Begin with the newest this many that were already posted.")
 @_payload_max_bytes
-def tail(selector: str | None, name: str | None, last: int | None, payload_max_bytes: int | None) -> None:
+def tail(**params: Any) -> None:
     """Print events as they are posted, until Ctrl-C.
 
     With no SELECTOR it follows every session, later ones too. It outlasts a restart of the daemon,
     and writes every gap to stderr.
     """
-    from appduct.control.tail import Tail
+    from appduct.cli.tail import tail_events
 
-    exit_when_the_reader_leaves()
-    following = Tail(locator(), selector, name, payload_max_bytes, last)
-    known = [item for item in following.past if not isinstance(item, str)]
-    line = _line_maker(known, None if selector else following.aliases, cuts=True)
-    if sys.stderr.isatty():
-        whom = following.aliases[0] if selector else "every session"
-        note(f"Following {whom}{'' if last else ' from now on'}. Ctrl-C stops.")
-    if is_for_a_terminal():
-        note(SEEING_IT_WHOLE)
-    with suppress(KeyboardInterrupt):
-        for item in following:
-            if isinstance(item, str):
-                note_gap(item)
-            else:
-                write_lines([line(item)])
+    tail_events(**params)
 
 
 @events.command(
@@ -111,7 +93,7 @@ def since(**params: Any) -> None:
     how many events were dropped before they were read, and how many remain past --limit.
     """
     page = read(contract.EVENTS_SINCE, hints=True, **params)
-    write_lines(map(_line_maker(page.events, None, cuts=False), page.events))
+    write_lines(map(line_maker(page.events, None, cuts=False), page.events))
     write_counters(page)
     for text in filter(None, [*([] if flags.json else gap_notes(page)), page.hint]):
         note(text)
@@ -145,7 +127,7 @@ def waited_line(reply: Waited | Called) -> str:
     return _line(reply.event).decode()
 
 
-def _line_maker(
+def line_maker(
     known: list[AppEvent], aliases: list[str] | None, *, cuts: bool
 ) -> Callable[[AppEvent], bytes]:
     if not is_for_a_terminal():

@@ -1,34 +1,37 @@
 """`appduct logs`"""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import click
-from msgspec import UNSET
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.cli import options
-from appduct.cli.flags import channel, flags, read
+from appduct.cli.flags import flags, read
 from appduct.cli.options import examples, param
 from appduct.cli.output import note, note_gap, write_lines
 from appduct.cli.streams import (
     SEEING_IT_WHOLE,
-    exit_when_the_reader_leaves,
     is_for_a_terminal,
     time_of_day,
     write_counters,
 )
 from appduct.control.arguments import build
-from appduct.control.channel import Channel, run_blocking
 from appduct.control.events import gap_notes, relaunch_note
-from appduct.control.logs import NEWEST, entry_lines
-from appduct.control.messages import ConnectionLost, NoDaemon
-from appduct.control.retrying import RECONNECT_SECONDS
-from appduct.protocol.contract import LOGS_SINCE, LogEntry, LogPage, LogsSince
-from appduct.protocol.limits import MAX_WAIT_TIMEOUT_MS
+from appduct.control.logs import NEWEST, as_log, entry_lines
+from appduct.protocol.contract import (
+    LOGS_SINCE,
+    SESSIONS_DESCRIBE,
+    TIMELINE_READ,
+    LogEntry,
+    LoggedEntry,
+    LogPage,
+    LogsSince,
+    ReadTimeline,
+    TimelineEntry,
+)
 from appduct.protocol.text import printable_json
 
 
@@ -57,40 +60,48 @@ def logs(follow: bool, **params: Any) -> None:
     """
     if params["since"] is None:
         params["last"] = params["last"] or NEWEST
+    if follow:
+        _follow(**params)
+        return
     page = read(LOGS_SINCE, hints=True, **params)
     lines = _lines_maker(page.logs)
-    if not follow:
-        _print(page, lines)
-        write_counters(page)
-        if is_for_a_terminal() and any("…" in line for entry in page.logs for line in lines(entry)):
-            note(SEEING_IT_WHOLE)
-        return
+    _print(page, lines)
+    write_counters(page)
+    if is_for_a_terminal() and any("…" in line for entry in page.logs for line in lines(entry)):
+        note(SEEING_IT_WHOLE)
+
+
+def _follow(selector: str | None, **filters: object) -> None:
+    from appduct.cli.following import break_note, follow, print_stream
+
+    session = read(SESSIONS_DESCRIBE, selector=selector)
+    wanted = {
+        "selector": session.session_id,
+        "kinds": frozenset(["log"]),
+        "settled": True,
+        "skip_expired": True,
+        **filters,
+    }
+    first = read(TIMELINE_READ, hints=True, **wanted)
+    lines = _lines_maker([as_log(entry) for entry in first.entries if isinstance(entry, LoggedEntry)])
+
+    def show(entries: list[TimelineEntry]) -> None:
+        print_stream(
+            entries,
+            LoggedEntry,
+            lambda logged: (line.encode() for entry in logged for line in lines(as_log(entry))),
+            lambda entry: break_note(entry, "log"),
+        )
+
+    def tell(is_connected: bool) -> None:
+        if not is_connected:
+            note_gap("Disconnected: the daemon stopped. Waiting to reconnect.")
+
     if is_for_a_terminal():
-        note(f"Following {page.alias}. Ctrl-C stops.\n{SEEING_IT_WHOLE}")
-    exit_when_the_reader_leaves()
-    with suppress(KeyboardInterrupt):
-        for each in _pages_from(page, build(LogsSince, **params)):
-            _print(each, lines)
-
-
-def _pages_from(page: LogPage, query: LogsSince) -> Iterator[LogPage]:
-    query = replace(query, selector=page.session_id, last=UNSET, wait_ms=MAX_WAIT_TIMEOUT_MS)
-    daemon = channel()
-    while True:
-        yield page
-        page = _next_page(daemon, replace(query, since=page.cursor, run=page.run))
-
-
-def _next_page(daemon: Channel, query: LogsSince) -> LogPage:
-    has_told = False
-    while True:
-        try:
-            return run_blocking(daemon.request(LOGS_SINCE, query, start=False))
-        except (ConnectionLost, NoDaemon):
-            if not has_told:
-                note_gap("Disconnected: the daemon stopped. Waiting to reconnect.")
-            has_told = True
-            time.sleep(RECONNECT_SECONDS)
+        note(f"Following {session.alias}. Ctrl-C stops.\n{SEEING_IT_WHOLE}")
+    if first.hint:
+        note(first.hint)
+    follow(build(ReadTimeline, **wanted), first, show, tell, session)
 
 
 def _lines_maker(known: list[LogEntry]) -> Callable[[LogEntry], list[str]]:
@@ -106,19 +117,13 @@ def _lines_maker(known: list[LogEntry]) -> Callable[[LogEntry], list[str]]:
 def _print(page: LogPage, lines: Callable[[LogEntry], list[str]]) -> None:
     for text in gap_notes(replace(page, relaunched_after=None)):
         note_gap(text)
-    # A page names only its first relaunch. The entries' runs show the rest.
-    relaunch, earlier = page.relaunched_after, None
+    relaunches = page.relaunches or ([] if page.relaunched_after is None else [page.relaunched_after])
+    untold = deque(relaunches)
     for entry in page.logs:
-        if relaunch is not None and entry.seq > relaunch:
-            note_gap(relaunch_note(relaunch))
-            relaunch = None
-        elif earlier and entry.run != earlier.run:
-            note_gap(relaunch_note(earlier.seq))
+        while untold and untold[0] < entry.seq:
+            note_gap(relaunch_note(untold.popleft()))
         write_lines(map(str.encode, lines(entry)))
-        earlier = entry
-    if relaunch is not None:
-        note_gap(relaunch_note(relaunch))
-    elif earlier and page.run != earlier.run:
-        note_gap(relaunch_note(earlier.seq))
+    for after in untold:
+        note_gap(relaunch_note(after))
     if page.hint:
         note(page.hint)

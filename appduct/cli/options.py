@@ -14,7 +14,7 @@ from appduct.control.arguments import allowed_range, rule_of, whole_number
 from appduct.protocol.contract import EventsSince, Paged, Params
 
 F = TypeVar("F", bound=Callable[..., Any])
-Names = Literal["aliases", "tools", "groups", "events", "logs"]
+Names = Literal["aliases", "tools", "groups", "events", "logs", "timeline"]
 
 _UNITS_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
 _FIELD_UNITS = {"_ms": 1, "_seconds": 1000}
@@ -60,7 +60,7 @@ def refuse_repeats(command: click.Command, words: list[str]) -> None:
     given = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", words)]
     for option in command.params:
         is_valued = isinstance(option, click.Option) and option.expose_value and not option.is_flag
-        if is_valued and sum(map(given.count, option.opts)) > 1:
+        if is_valued and not option.multiple and sum(map(given.count, option.opts)) > 1:
             raise click.UsageError(f"{option.opts[0]} is given twice, and takes one value.")
 
 

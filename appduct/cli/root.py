@@ -17,6 +17,7 @@ _MODULES = {
     "tools": "tools",
     "events": "events",
     "logs": "logs",
+    "timeline": "timeline",
     "ui": "ui",
     "daemon": "daemon",
     "config": "daemon",

@@ -1,4 +1,4 @@
-"""What printing events and printing logs have in common."""
+"""What printing events, logs and the timeline have in common."""
 
 import os
 import select
@@ -12,7 +12,7 @@ from msgspec.json import encode
 from appduct.cli.flags import flags
 from appduct.cli.output import write_lines
 from appduct.control.events import counters
-from appduct.protocol.contract import EventPage, LogPage
+from appduct.protocol.contract import EventPage, LogPage, TimelinePage
 
 SEEING_IT_WHOLE = "… marks what did not fit. Add `| cat` to see all of it."
 
@@ -29,8 +29,10 @@ def is_for_a_terminal() -> bool:
     return sys.stdout.isatty() and not flags.json
 
 
-def write_counters(page: EventPage | LogPage) -> None:
-    in_words = ", ".join(f"{name}: {value}" for name, value in counters(page).items())
+def write_counters(page: EventPage | LogPage | TimelinePage) -> None:
+    in_words = ", ".join(
+        f"{name}: {'true' if value is True else value}" for name, value in counters(page).items()
+    )
     write_lines([encode(counters(page)) if flags.json else in_words.encode()])
 
 

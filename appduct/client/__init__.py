@@ -22,6 +22,14 @@ __all__ = [
     "PolicyError",
     "Session",
     "TimedOutError",
+    "TimelineCall",
+    "TimelineEntry",
+    "TimelineError",
+    "TimelineEvent",
+    "TimelineGap",
+    "TimelineLog",
+    "TimelinePage",
+    "TimelineRelaunch",
     "Tool",
     "ToolFailedError",
     "TruncatedEvent",
@@ -55,6 +63,16 @@ if TYPE_CHECKING:
         TruncatedWaitedEvent,
         WaitedEvent,
     )
+    from appduct.client.timeline import (
+        TimelineCall,
+        TimelineEntry,
+        TimelineError,
+        TimelineEvent,
+        TimelineGap,
+        TimelineLog,
+        TimelinePage,
+        TimelineRelaunch,
+    )
     from appduct.protocol.contract import Digest, LogEntry, LogPage
     from appduct.protocol.errors import (
         AppductError,
@@ -71,6 +89,7 @@ else:
             for module in (
                 "..protocol.errors",
                 ".results",
+                ".timeline",
                 ".async_client",
                 ".connecting",
                 ".linking",

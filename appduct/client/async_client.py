@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self, TypedDict, Unpack, overload
 
@@ -23,6 +23,7 @@ from appduct.client.results import (
     WaitedEvent,
     plain_errors,
 )
+from appduct.client.timeline import TimelinePage, to_timeline
 from appduct.control import retrying
 from appduct.control.arguments import build, tool_args
 from appduct.control.channel import Channel
@@ -30,6 +31,7 @@ from appduct.control.events import flatten_wait
 from appduct.control.logs import digest_lines
 from appduct.control.rawjson import decode
 from appduct.control.retrying import OnProgress
+from appduct.control.timeline import read_timeline
 from appduct.protocol import contract
 from appduct.protocol.contract import Method, P, R
 from appduct.protocol.errors import AppductError, ToolFailedError
@@ -74,11 +76,17 @@ class AsyncClient:
     """One session, for asyncio. It is bound to the session's id, so it never reaches another device."""
 
     def __init__(
-        self, channel: Channel, session: Session, *, for_a_test: bool = False, logs_before: int = 0
+        self,
+        channel: Channel,
+        session: Session,
+        *,
+        for_a_test: bool = False,
+        logs_before: int = 0,
+        timeline_start: str | None = None,
     ) -> None:
         """A test's client sees only the events after `session`, and waits for each of them once.
 
-        It sees only the logs after the seq `logs_before`.
+        It sees only the logs after the seq `logs_before`, and the timeline after `timeline_start`.
         """
         self._session_id = session.session_id
         self.alias = session.alias
@@ -86,6 +94,7 @@ class AsyncClient:
         self._is_for_a_test = for_a_test
         self._hidden_up_to = session.latest_seq if for_a_test else 0
         self._logs_before = logs_before
+        self._timeline_start = timeline_start
         self._first_run = session.run if for_a_test else 0
         # Where this client's latest call began. Only the daemon knows that of one that failed.
         self._call_cursor: int | None = 0
@@ -203,6 +212,41 @@ class AsyncClient:
             last=last,
             max_bytes=max_bytes,
         )
+
+    async def timeline(
+        self,
+        name: str | None = None,
+        *,
+        kinds: Collection[contract.StreamName] | None = None,
+        text: str | None = None,
+        problems: bool = False,
+        cursor: str | None = None,
+        limit: int | None = None,
+        last: int | None = None,
+        max_bytes: int | None = None,
+        payload_max_bytes: int | None = None,
+        wait_ms: int | None = None,
+    ) -> TimelinePage:
+        """Calls, events, logs, relaunches and gaps in order: the oldest after `cursor`, or the `last`.
+
+        With `wait_ms`, it waits that long for an entry before it returns an empty page.
+        """
+        with plain_errors():
+            query = build(
+                contract.ReadTimeline,
+                selector=self._session_id,
+                name=name,
+                kinds=None if kinds is None else frozenset([kinds] if isinstance(kinds, str) else kinds),
+                text=text,
+                problems=problems,
+                cursor=self._timeline_start if cursor is None else cursor,
+                limit=limit,
+                last=last,
+                max_bytes=max_bytes,
+                payload_max_bytes=payload_max_bytes,
+                wait_ms=wait_ms,
+            )
+            return to_timeline(await read_timeline(self._channel, query))
 
     @overload
     async def events(

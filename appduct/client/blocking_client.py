@@ -60,6 +60,7 @@ class Client:
     tool = _blocking(AsyncClient.tool)
     declared_events = _blocking(AsyncClient.declared_events)
     logs = _blocking(AsyncClient.logs)
+    timeline = _blocking(AsyncClient.timeline)
     revoke = _blocking(AsyncClient.revoke)
 
     # No type can turn one set of overloads into another, so the rest are spelt out.

@@ -34,9 +34,13 @@ def watch_session(
     channel = BlockingChannel(Locator(), meanwhile)
     session = finish(find_session(channel, selector))
     latest_log = contract.LogsSince(selector=session.session_id, last=1)
+    now = contract.ReadTimeline(selector=session.session_id, last=0)
     with plain_errors():
+        timeline_start = finish(retrying.read(channel, contract.TIMELINE_READ, now)).cursor
         logs_before = finish(retrying.read(channel, contract.LOGS_SINCE, latest_log)).cursor
-    client = Client(AsyncClient(channel, session, for_a_test=True, logs_before=logs_before))
+    client = Client(
+        AsyncClient(channel, session, for_a_test=True, logs_before=logs_before, timeline_start=timeline_start)
+    )
     return client, partial(describe_session, channel.locator, session, logs_before)
 
 

@@ -61,12 +61,6 @@ class Connection:
             raise
         return messages.reply_of(method, reply)
 
-    def events(self) -> Iterator[Raw]:
-        """The events of this connection's subscription, until it raises ConnectionLost or NoAnswer."""
-        for message in self._incoming():
-            if isinstance(message, Message) and message.method == "event":
-                yield message.params
-
     def last_hints(self) -> list[str]:
         """What the daemon says until it closes. One that is saving its sessions answers no ping."""
         self.socket.settimeout(None)

@@ -2,7 +2,17 @@
 
 from msgspec import Raw
 
-from appduct.protocol.contract import AppEvent, Body, Called, EventData, EventPage, LogPage, Waited
+from appduct.protocol.contract import (
+    AppEvent,
+    Body,
+    Called,
+    EventData,
+    EventEntry,
+    EventPage,
+    LogPage,
+    TimelinePage,
+    Waited,
+)
 from appduct.protocol.jsontext import ABSENT
 from appduct.protocol.text import printable, printable_json
 
@@ -41,6 +51,21 @@ def flatten(event: AppEvent) -> FlatEvent:
     )
 
 
+def as_app_event(entry: EventEntry) -> AppEvent:
+    data = EventData(
+        name=entry.name,
+        ts=entry.ts,
+        truncated=entry.truncated,
+        payload_bytes=entry.payload_bytes,
+        payload_preview=entry.payload_preview,
+        payload_error=entry.payload_error,
+        payload=entry.payload,
+    )
+    return AppEvent(
+        session_id=entry.session_id, alias=entry.alias, ts=entry.received_at, seq=entry.seq, data=data
+    )
+
+
 def flatten_wait(reply: Waited | Called) -> FlatEvent:
     """The event that ended a wait, or the wait of a call."""
     assert reply.event
@@ -50,8 +75,11 @@ def flatten_wait(reply: Waited | Called) -> FlatEvent:
     return flat
 
 
-def counters(page: EventPage | LogPage) -> dict[str, int]:
+def counters(page: EventPage | LogPage | TimelinePage) -> dict[str, object]:
     """A page's cursor and counts, by their names in JSON."""
+    if isinstance(page, TimelinePage):
+        rare = {name: value for name, value in [("omitted", page.omitted), ("ended", page.ended)] if value}
+        return {"cursor": page.cursor, "dropped": page.dropped, "remaining": page.remaining, **rare}
     names = zip(EventPage.__struct_fields__, EventPage.__struct_encode_fields__, strict=True)
     return {key: value for name, key in names if isinstance(value := getattr(page, name, None), int)}
 
@@ -64,9 +92,13 @@ def data_in_words(data: EventData) -> str:
 def payload_in_words(data: EventData) -> str:
     if data.payload_error:
         return f"payloadError: {printable(data.payload_error)}"
-    if data.payload_preview is not None:
-        return f"{printable(data.payload_preview)}… ({data.payload_bytes} bytes in all)"
-    return printable_json(bytes(data.payload)).decode()
+    return value_in_words(data.payload, data.payload_preview, data.payload_bytes)
+
+
+def value_in_words(value: Raw, preview: str | None, size: int | None) -> str:
+    if preview is not None:
+        return f"{printable(preview)}… ({size} bytes in all)"
+    return printable_json(bytes(value)).decode()
 
 
 def gap_notes(reply: EventPage | LogPage | Waited | Called) -> list[str]:
@@ -78,7 +110,7 @@ def gap_notes(reply: EventPage | LogPage | Waited | Called) -> list[str]:
     if reply.relaunched_after is not None:
         notes.append(relaunch_note(reply.relaunched_after))
     if isinstance(reply, EventPage | LogPage) and reply.omitted:
-        notes.append(f"omitted: {reply.omitted}. That many, the oldest of those asked for, did not fit.")
+        notes.append(omitted_note(reply.omitted))
     return notes
 
 
@@ -92,3 +124,7 @@ def interruption_note(after: int, kind: str = "events") -> str:
 
 def relaunch_note(after: int) -> str:
     return f"relaunchedAfter: {after}. The app was launched again there, and its state may have been reset."
+
+
+def omitted_note(count: int) -> str:
+    return f"omitted: {count}. That many, the oldest of those asked for, did not fit."

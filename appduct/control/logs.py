@@ -1,10 +1,14 @@
 """Logs, and a digest of them, in words. Every line is safe for a terminal."""
 
-from appduct.protocol.contract import Digest, LogEntry
+from appduct.protocol.contract import Digest, LogEntry, LoggedEntry
 from appduct.protocol.text import printable
 
 # How many are shown to a reader who gives no place to start.
 NEWEST = 50
+
+
+def as_log(entry: LoggedEntry) -> LogEntry:
+    return LogEntry(**{name: getattr(entry, name) for name in LogEntry.__struct_fields__})
 
 
 def entry_lines(entry: LogEntry) -> list[str]:

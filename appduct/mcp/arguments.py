@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mcp.server import ServerRequestContext
 from mcp.types import CallToolRequestParams
-from msgspec.inspect import BoolType, IntType, LiteralType, RawType, StrType, Type
+from msgspec.inspect import BoolType, FrozenSetType, IntType, LiteralType, RawType, StrType, Type
 
 from appduct.control.arguments import allowed_range, rule_of, tool_args, whole_number
 from appduct.control.retrying import OnProgress
@@ -96,6 +96,9 @@ def _describe(rule: Type) -> tuple[dict[str, object], str]:
             return {"type": "string", "enum": list(rule.values)}, f"one of {', '.join(map(str, rule.values))}"
         case BoolType():
             return {"type": "boolean"}, "true or false"
+        case FrozenSetType():
+            items, words = _describe(rule.item_type)
+            return {"type": "array", "items": items}, f"a list in which each is {words}"
     assert isinstance(rule, RawType)
     # Some hosts read an object with no properties as one that may have none.
     return {"type": "object", "additionalProperties": True}, "a JSON object, with no NaN or Infinity in it"
@@ -112,6 +115,11 @@ def _accept(rule: Type, value: object) -> object:
             return value
         case BoolType(), True | False | "true" | "false":
             return value in (True, "true")
+        case FrozenSetType(), str() | [_, *_]:
+            items = frozenset(
+                _accept(rule.item_type, each) for each in (value if isinstance(value, list) else [value])
+            )
+            return None if None in items else items
         case RawType(), dict() | str():
             with suppress(ValueError):
                 return tool_args(value)

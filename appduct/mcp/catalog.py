@@ -1,6 +1,8 @@
-"""What an agent is told. Every word here is in its context all the time, so the list stays under 8 KB."""
+"""What an agent is told. Every word here is in its context all the time, so the list stays under 9 KB."""
 
-from msgspec.inspect import BoolType, LiteralType, StrType
+from typing import get_args
+
+from msgspec.inspect import BoolType, FrozenSetType, LiteralType, StrType
 
 from appduct.control.arguments import rule_of
 from appduct.mcp.arguments import Argument, Parameters
@@ -40,7 +42,7 @@ class Tool:
 
 _TEXT = StrType(min_length=1)
 _POSITIVE = rule_of(contract.WaitFor, "timeout_ms")
-_selector = Argument("Session alias or id. Omit it with one app.")
+_selector = Argument("Alias or id. Omit with one app.")
 _limit = Argument(default=PAGE_SIZE)
 _offset = Argument()
 _glob = Argument('Event name. * matches any text: "cart.*".')
@@ -174,6 +176,25 @@ LOGS = Tool(
         name=Argument('Source or glob: "request", "console", "error.*".'),
         since=Argument(),
         last=Argument("The newest this many."),
+    ),
+    reads_only=True,
+)
+TIMELINE = Tool(
+    "appduct_timeline",
+    "See what led to what, even after a crash: calls with their args and results, events, logs, relaunches "
+    "and gaps, in order. Gives the newest 50. Pass its `cursor`, with the same filters, for what follows.",
+    Parameters(
+        contract.ReadTimeline,
+        selector=Argument("Default: every session."),
+        cursor=Argument(),
+        kinds=Argument(rule=FrozenSetType(LiteralType(get_args(contract.StreamName)))),
+        name=Argument("Glob of a tool, event or log source."),
+        text=Argument("Text to find."),
+        problems=Argument("Only errors, warnings and calls with them."),
+        last=Argument("The newest this many."),
+        limit=Argument("The oldest this many."),
+        payload_max_bytes=_payload_max_bytes,
+        wait_ms=Argument("If there is nothing yet."),
     ),
     reads_only=True,
 )

@@ -8,10 +8,11 @@ from msgspec.json import encode
 from appduct.control import retrying
 from appduct.control.arguments import build
 from appduct.control.channel import Channel
-from appduct.control.events import counters, flatten, flatten_wait, gap_notes
+from appduct.control.events import counters, flatten, flatten_wait, gap_notes, omitted_note
 from appduct.control.logs import NEWEST
 from appduct.control.messages import members
 from appduct.control.rawjson import decode
+from appduct.control.timeline import read_timeline
 from appduct.mcp.arguments import Arguments, Request
 from appduct.mcp.catalog import PAGE_BYTES, PAGE_SIZE, RESULT_MAX_BYTES
 from appduct.mcp.overflow import Overflow
@@ -22,6 +23,8 @@ from appduct.protocol.descriptors import EventDescriptor
 from appduct.protocol.signature import event_signature, summary, tool_signature
 
 _MOST_GROUPS = 100
+_NOT_FOR_AN_AGENT = {"sessionId", "receivedAt", "tag"}
+_CUT = "This entry is cut, for its size. The command `appduct {}` shows all of it."
 
 
 class Reading:
@@ -85,8 +88,22 @@ class Reading:
         # The daemon gives one entry even if it does not fit. A file is no place for it.
         if len(page.logs) == 1 and len(encode(page.logs)) > PAGE_BYTES:
             _shorten(page.logs[0])
-            notes.append("This entry is cut, for its size. The command `appduct logs` shows all of it.")
+            notes.append(_CUT.format("logs"))
         return json_result({"logs": page.logs, **counters(page)}, notes)
+
+    async def timeline(self, request: Request) -> ToolResult:
+        query = {**request.arguments, "hints": True, "max_bytes": PAGE_BYTES}
+        if "last" not in query and "limit" not in query:
+            query["limit" if "cursor" in query else "last"] = PAGE_SIZE
+        page = await read_timeline(self._channel, build(contract.ReadTimeline, **query))
+        notes = _timeline_notes(page)
+        if (
+            len(page.entries) == 1
+            and len(encode(page.entries)) > PAGE_BYTES
+            and _shorten_any(page.entries[0])
+        ):
+            notes.append(_CUT.format("timeline"))
+        return json_result({"entries": list(map(_for_an_agent, page.entries)), **counters(page)}, notes)
 
     async def _read(self, method: Method[P, R], arguments: Arguments) -> R:
         return await retrying.read(self._channel, method, build(method.params, **arguments))
@@ -108,12 +125,36 @@ def _within_budget(entries: Iterable[object], room: int, request: Request) -> tu
     return kept, []
 
 
-def _shorten(entry: contract.LogEntry) -> None:
+def _shorten(entry: contract.LogEntry | contract.LoggedEntry) -> None:
     """It then fits in a page even if each character is a six-byte escape."""
     entry.name, entry.message = entry.name[:128], entry.message[:2048]
     entry.stack = [frame[:256] for frame in entry.stack[:4]] if entry.stack else None
     if request := entry.request:
         request.url, request.body = request.url[:512], request.body and request.body[:512]
+
+
+def _shorten_any(entry: contract.TimelineEntry) -> bool:
+    """False when only a raised `payloadMaxBytes` can have made it large."""
+    before = encode(entry)
+    if isinstance(entry, contract.LoggedEntry):
+        _shorten(entry)
+    elif isinstance(entry, contract.CallEntry | contract.EventEntry):
+        entry.name = entry.name[:128]
+    if isinstance(entry, contract.CallEntry):
+        entry.wait_for = entry.wait_for and entry.wait_for[:128]
+        if entry.error:
+            entry.error.message = entry.error.message[:1024]
+    return encode(entry) != before
+
+
+def _for_an_agent(entry: contract.TimelineEntry) -> dict[str, Raw]:
+    return {key: value for key, value in members(entry).items() if key not in _NOT_FOR_AN_AGENT}
+
+
+def _timeline_notes(page: contract.TimelinePage) -> list[str | None]:
+    gaps = sum(isinstance(entry, contract.GapEntry) for entry in page.entries)
+    said = f"gaps: {gaps}. Entries may be missing where `kind` is gap, so check the app's state."
+    return [said if gaps else None, omitted_note(page.omitted) if page.omitted else None, page.hint]
 
 
 def _listed_tool(tool: contract.ListedTool) -> dict[str, object]:

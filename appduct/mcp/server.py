@@ -68,6 +68,7 @@ class _Handlers:
             catalog.EVENTS: reading.events,
             catalog.WAIT_FOR_EVENT: reading.wait_for_event,
             catalog.LOGS: reading.logs,
+            catalog.TIMELINE: reading.timeline,
         }
         self._tools = {tool.name: (tool, handler) for tool, handler in handlers.items()}
 

@@ -62,6 +62,9 @@ class Rpc(Caller):
     def logs(self):
         return [log["message"] for log in self._ask("logs.since")["logs"]]
 
+    def timeline(self, last):
+        return _names(self._ask("timeline.read", last=last)["entries"])
+
     def errors_behind(self, name, pattern):
         return self._ask("tools.call", name=name, args={}, waitFor={"name": pattern})["problems"]["errors"]
 
@@ -85,6 +88,10 @@ class _Command(Caller):
         return list(
             map(self._message, self._run("logs", self.selector, "--since", "0").out.splitlines()[:-1])
         )
+
+    def timeline(self, last):
+        lines = self._run("timeline", self.selector, "--last", str(last)).out.splitlines()[:-1]
+        return [self._name(line) for line in lines if not line.startswith(" ")]
 
     def tail(self):
         output, lines = self.stage.keep(self._following())
@@ -145,6 +152,9 @@ class Cli(_Command):
     def wait(self, pattern):
         return self._run("events", "wait", self.selector, "--name", pattern, "--since", "0").data["payload"]
 
+    def _name(self, line):
+        return json.loads(line)["name"]
+
     def errors_behind(self, name, pattern):
         told = self._run("tools", "call", self.selector, name, "--wait-for", pattern).err
         return int(re.search(r"errors: (\d+)", told)[1])
@@ -166,6 +176,10 @@ class CliText(_Command):
     def declared_events(self):
         lines = self._run("events", "ls", self.selector).out.splitlines()
         return [line.split()[0] for line in lines if "{ field_0" in line]
+
+    def _name(self, line):
+        cells = line.split("  ")
+        return cells[4 if cells[1] == "log" else 3]
 
     def _message(self, line):
         return line.split("  ", 4)[4]
@@ -211,6 +225,13 @@ class Mcp(Caller):
             page = self._ask("logs", since=page["cursor"])
             messages += [log["message"] for log in page["logs"]]
         return messages
+
+    def timeline(self, last):
+        names, page = [], self._ask("timeline", limit=last)
+        while page["remaining"]:
+            names += _names(page["entries"])
+            page = self._ask("timeline", cursor=page["cursor"], limit=last)
+        return names + _names(page["entries"])
 
     def errors_behind(self, name, pattern):
         self.stage.mcp.seen.clear()
@@ -271,6 +292,9 @@ class Client(Caller):
 
     def logs(self):
         return [log.message for log in self._finish(self._client.logs()).logs]
+
+    def timeline(self, last):
+        return [entry.name for entry in self._finish(self._client.timeline(last=last)).entries]
 
     def errors_behind(self, name, pattern):
         return self._finish(self._client.call(name, wait_for=pattern)).problems.errors

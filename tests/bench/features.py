@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from tests.bench import callers, inputs, logs
+from tests.bench import callers, inputs, logs, timeline
 from tests.bench.callers import CALLERS
 from tests.bench.stage import CuttableHost, Stage, post_all, register
 from tests.bench.timing import Trial
@@ -305,5 +305,8 @@ CASES = [
     ),
     Case("logs", "Read {} logs", 50, _READERS, logs.read),
     Case("logs", "Call, with a digest of {} errors", 20, _JSON_READERS, logs.digest),
+    Case(
+        "timeline", "Read the timeline of {} calls, each with a log and an event", 17, _READERS, timeline.read
+    ),
     Case("restart", "Restart with {} sessions", 3, ("rpc", "cli"), restart),
 ]

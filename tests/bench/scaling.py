@@ -5,7 +5,7 @@ from functools import partial
 from itertools import cycle, product, repeat
 from typing import NamedTuple
 
-from tests.bench import callers, inputs
+from tests.bench import callers, inputs, timeline
 from tests.bench.features import posting
 from tests.bench.stage import post_all, register
 from tests.bench.timing import Trial
@@ -47,6 +47,14 @@ def retained(stage, random, size, names):
             lambda: ask("events.wait", name="cart.*")["event"]["data"]["payload"], in_cart[0]
         ),
     }
+
+
+def long_timeline(stage, random, size):
+    app = stage.poster()
+    post_all(app, [("old", at) for at in range(size)])
+    names = ["old"] * PAGE + timeline.make_calls(stage, app, random, 10)
+    newest = partial(callers.Rpc(stage, app).timeline, PAGE)
+    return {("timeline", f"Read the newest {PAGE} entries"): Trial(newest, names[-PAGE:])}
 
 
 def full_buffer(stage, random, size):
@@ -160,6 +168,7 @@ SETTINGS = [
     Setting("{} retained events of 10 names", 2000, 100_000, _READS, partial(retained, names=5), True),
     Setting("{} retained events of 1,000 names", 2000, 100_000, _READS, partial(retained, names=500), True),
     Setting("{} retained events of as many names", 2000, 100_000, _READS, partial(retained, names=0), True),
+    Setting("A timeline with {} retained events", 4096, 40_960, ("timeline",), long_timeline, True),
     Setting("A full buffer of {} events", 2000, 100_000, ("post",), full_buffer, True),
     Setting("{} tools and events", 100, 10_000, ("declare", "list", "call"), registry),
     Setting("{} idle waits by name", 1, 1000, _WAITS, partial(idle_waits, pattern="never.{}")),

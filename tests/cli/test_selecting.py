@@ -46,6 +46,8 @@ def test_tab_offers_the_selected_sessions_names_and_none_that_a_shell_would_act_
         "tools call shop pay --wait-for p": "paid posted",
         "tools ls shop --group ": "cart",
         "logs shop --name ": "console",
+        "timeline shop --name ": "console posted",
+        "timeline --kind ": "call event log",
     }
     assert {typed: offered(typed) for typed in expected} == expected
     assert offered("tools call sh", APPDUCT_SESSION="shop") == "shop ship"

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -92,7 +93,7 @@ def test_last_begins_with_the_newest_matches_of_all_sessions_and_the_breaks_amon
         post(other, "e7")
         eventually(lambda: "e7" in tail.out)
         told = re.findall(r"e\d$|^shop: relaunchedAfter: \d", tail.out, re.M)
-    assert told == ["e3", "shop: relaunchedAfter: 2", "e4", "e5", "shop: relaunchedAfter: 3", "e6", "e7"]
+    assert told == ["e3", "e4", "shop: relaunchedAfter: 2", "e5", "shop: relaunchedAfter: 3", "e6", "e7"]
 
 
 def test_it_ends_with_its_session_and_does_not_follow_the_alias(daemon, raw_app, follow):
@@ -111,17 +112,27 @@ def test_after_a_restart_it_prints_what_it_missed_once_and_in_order(daemon, raw_
         interrupted_after = latest(app)
         daemon.restart()
         post(app.resume(), *missed)
+        post(doomed.resume(), "unread")
         daemon.call("sessions.revoke", selector=doomed.id)
         post(raw_app(daemon).claim(), "newcomer")
     eventually(lambda: len(tail.events) >= 252)
     post(app, "live")
     eventually(lambda: len(tail.events) == 253)
     names = [event["data"]["name"] for event in tail.events]
-    assert names.index("newcomer") < names.index("e100")
-    assert [name for name in names if name != "newcomer"] == ["a", *missed, "live"]
+    assert names == ["a", *missed, "newcomer", "live"]
     assert tail.err.count(f"shop: interruptedAfter: {interrupted_after}.") == 1
-    assert tail.err.count("doomed: The session ended") == 1
-    assert "dropped" not in tail.err
+    assert re.findall(r"(\w+): dropped: (\d+)", tail.err) == [("doomed", "1")]
+
+
+def test_a_session_of_which_nothing_is_left_ended_unwatched(daemon, raw_app, follow):
+    app = raw_app(daemon, alias="shop").claim()
+    tail, end = follow(app, "shop"), latest(app)
+    with tail.paused():
+        daemon.restart()
+        daemon.call("sessions.revoke")
+        daemon.restart()
+    assert tail.finish().code == 71
+    assert tail.err.count(f"shop: The session ended unwatched, after #{end}.") == 1
 
 
 def test_it_starts_no_daemon_and_tells_of_a_crash(daemon, raw_app, follow):
@@ -276,3 +287,33 @@ def test_a_new_session_that_numbers_on_from_an_old_one_is_no_gap(daemon, raw_app
     post(raw_app(daemon, alias="shop").claim(), "new")
     tail.expect("new")
     assert tail.events[0]["seq"] > 1 and tail.err == ""
+
+
+def test_a_daemon_that_lost_its_store_is_a_gap_and_the_tail_goes_on(daemon, state_dir, raw_app, follow):
+    app = raw_app(daemon, alias="shop").claim()
+    tail, of_one = follow(app), follow(app, "shop")
+    with tail.paused():
+        daemon.stop()
+        for saved in state_dir.glob("sessions*"):
+            shutil.rmtree(saved) if saved.is_dir() else saved.unlink()
+        daemon.start()
+        post(app := raw_app(daemon, alias="shop").claim(), "missed")
+    tail.expect("missed")
+    post(app, "live")
+    tail.expect("missed", "live")
+    assert tail.err.count("without its saved sessions") == 1
+    code, out, err = of_one.finish()
+    assert code == 71 and "without its saved sessions" in err and "missed" not in out
+
+
+def test_it_ends_with_its_session_though_the_same_app_takes_on_its_history(daemon, launch, follow):
+    app = launch(daemon)
+    tail, of_all = follow(app, "shop"), follow(app)
+    with tail.paused():
+        app.post_all("last").exit()
+        daemon.call("sessions.prune")
+        launch(daemon).post_all("next")
+    code, out, _ = tail.finish()
+    assert code == 71 and '"name":"last"' in out and "next" not in out
+    of_all.expect("last", "next")
+    assert of_all.err == ""

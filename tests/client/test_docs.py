@@ -27,6 +27,7 @@ PRINTS = [
     "",
     "['cart.item_added', 'checkout_completed']",
     "cart.item_added {'sku': 'A1'",
+    "add_item {'sku': 'A1'} ok\ncart.item_added",
     "'totalCents'",
     "order-1001",
     "as till",

@@ -36,6 +36,11 @@ WITH app.expect_events(["a", "b"]) as both, app.expect_no_event("c"):
     pass
 assert_type(both.events, tuple[WaitedEvent, ...])
 
+entry = (AWAIT app.timeline(kinds=["call"])).entries[0]
+entry.outcome  # type: ignore[union-attr]
+if entry.kind == "call":
+    assert_type(entry, TimelineCall)
+
 assert_type(AWAIT app.call("a"), Any)
 assert_type(AWAIT app.call("a", wait_for="b"), CallOutcome[WaitedEvent])
 assert_type(AWAIT app.tools(group="a"), list[Tool])

@@ -25,6 +25,10 @@ def receiving(text):
         yield connection
 
 
+def next_params(connection):
+    return next(connection._incoming(None)).params
+
+
 def string_of(length):
     return b'"%b"' % (b"x" * (length - 2))
 
@@ -33,13 +37,13 @@ def string_of(length):
 def test_a_line_may_end_anywhere_in_a_piece(line_bytes):
     body = string_of(line_bytes - len(HEAD + END))
     with receiving(HEAD + body + END + HEAD + b"1" + END) as connection:
-        assert [bytes(next(connection.events())) for _ in range(2)] == [body, b"1"]
+        assert [bytes(next_params(connection)) for _ in range(2)] == [body, b"1"]
 
 
 @pytest.mark.parametrize("line_bytes", [PIECE - 1, PIECE, PIECE + 1, 2 * PIECE])
 def test_a_line_that_is_cut_short_is_a_lost_connection(line_bytes):
     with receiving(HEAD + string_of(line_bytes - len(HEAD))) as connection, pytest.raises(ConnectionLost):
-        next(connection.events())
+        next_params(connection)
 
 
 def test_a_long_line_is_held_once():
@@ -47,7 +51,7 @@ def test_a_long_line_is_held_once():
     with receiving(HEAD + body + END) as connection:
         tracemalloc.start()
         try:
-            assert memoryview(next(connection.events())) == body
+            assert memoryview(next_params(connection)) == body
             _, peak = tracemalloc.get_traced_memory()
         finally:
             tracemalloc.stop()

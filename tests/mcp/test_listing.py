@@ -18,9 +18,9 @@ def test_the_tool_list_is_fixed_and_small_and_needs_no_daemon(start_host, state_
     listed = start_host(version=version).request("tools/list")
     assert [entry["name"].removeprefix("appduct_") for entry in listed["tools"]] == [
         *("connect", "wait_for_session", "list_tools", "describe_tool", "call_tool"),
-        *("list_events", "events", "wait_for_event", "logs"),
+        *("list_events", "events", "wait_for_event", "logs", "timeline"),
     ]
-    assert len(json.dumps(listed)) < 8000
+    assert len(json.dumps(listed)) < 9000
     assert listed["tools"][4]["inputSchema"]["properties"]["args"]["additionalProperties"] is True
     assert not (state_dir / "daemon.sock").exists()
 

@@ -43,7 +43,7 @@ def test_the_skills_steps_check_a_cart_out_and_find_the_order(daemon, installed)
         find, *steps = commands_of(installed / "SKILL.md")
         heading, session = (row.split() for row in shell(find).splitlines())
         cursor = session[heading.index("CURSOR")]
-        tools, events, added, ordered, waited, drained, logged = (
+        tools, events, added, ordered, waited, drained, logged, timeline = (
             shell(step.replace("CURSOR", cursor)) for step in steps
         )
     assert "checkout(" in tools
@@ -54,6 +54,7 @@ def test_the_skills_steps_check_a_cart_out_and_find_the_order(daemon, installed)
     assert "cart.item_added" in drained
     assert drained.splitlines()[-1] == "cursor: 2, dropped: 0, remaining: 0"
     assert "warn  log  Stock is low" in logged
+    assert re.search(r"call  #1  add_item  ok.*cart.item_added.*call  #2  checkout", timeline, re.S)
 
 
 def test_the_python_example_passes_the_pages_own_check(daemon, installed):
