@@ -72,6 +72,11 @@ class Logbook:
         elif self._repeats and not self._timer:
             self._timer = self._host.call_later(_REPEAT_SECONDS, release)
 
+    def next_after(self) -> int:
+        """The number of the last event that may be written before the next log."""
+        entry = self.outbox.peek()
+        return int(msgspec.json.decode(entry)["after"]) if entry else self._events.posted
+
     def follow_renumbering(self, shift: int) -> None:
         """Each event's number has gone down by `shift`."""
 
@@ -79,9 +84,7 @@ class Logbook:
             if entry is LOST:
                 return entry
             fields = msgspec.json.decode(entry)
-            if (after := fields.pop("after", 0) - shift) > 0:
-                fields["after"] = after
-            return msgspec.json.encode(fields)
+            return msgspec.json.encode(fields | {"after": max(fields["after"] - shift, 0)})
 
         if shift:
             self.release()

@@ -43,6 +43,9 @@ class Outbox:
         while self._unsent and self._unsent[0] is LOST:
             self._keep_as_sent([self._unsent.popleft()])
 
+    def peek(self) -> bytes | None:
+        return self._unsent[0] if self._unsent else None
+
     def take(self, last: int, max_bytes: int) -> list[bytes]:
         """The next entries up to the number `last`, as many as fit in `max_bytes` with commas between."""
         first = self.next_number

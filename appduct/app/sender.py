@@ -156,18 +156,20 @@ class Sender:
         self.pump()
 
     def _next_batches(self) -> list[bytes]:
-        """Events, or else logs, from before the first item that waits."""
+        """Events or logs, whichever came first, from before the first item that waits."""
         events, logs = self.events, self._logs
         last_event, last_log = events.posted, logs.posted
         if self._waiting:
             last_event, last_log = min(last_event, self._waiting[0][0]), min(last_log, self._waiting[0][1])
+        logs.outbox.pass_lost()
+        if self._sends_logs:
+            last_event = min(last_event, self._logbook.next_after())
         if (first := events.outbox.next_number) <= last_event:
             taken = events.outbox.take(last_event, MAX_EVENT_BYTES)
             if self._sends_batches:
                 return [self._batch("event", first, taken)]
             fields = (msgspec.structs.asdict(msgspec.json.decode(each, type=PostedEvent)) for each in taken)
             return [msgspec.json.encode(Event(self._session_id, **each)) for each in fields]
-        logs.outbox.pass_lost()
         if self._sends_logs and (first := logs.outbox.next_number) <= last_log:
             return [self._batch("log", first, logs.outbox.take(last_log, MAX_EVENT_BYTES))]
         return []

@@ -100,3 +100,12 @@ test("events that were lost elsewhere leave a gap before the first", () => {
   app.client.run.events.restart(3);
   expect(app.activate({ events_received: 0 })).toMatchObject([{ posted: 5 }, {}, {}, { first: 4, events: [{}, {}] }]);
 });
+
+test("the logs that the last page never sent leave their gap, and the next follows that page's events", () => {
+  const app = new FakeApp();
+  app.client.run.events.restart(2);
+  app.client.run.logs.outbox.restart(3);
+  app.activate({ events_received: 0, logs_received: 0 });
+  app.api.log("info", "next");
+  expect(app.frames).toMatchObject([{ first: 4, logs: [{ after: 2 }] }]);
+});

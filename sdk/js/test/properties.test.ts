@@ -141,6 +141,7 @@ test("`after` gives the app's own order back, through repeats, late logs, stalls
     const { below, pick } = seeded(seed);
     const app = new FakeApp();
     app.activate({ events_received: 0, logs_received: 0 });
+    const hasLateLogs = seed % 2 === 0;
     const happened: string[] = [];
     const finishes: ((value: unknown) => void)[] = [];
     const [events, logs]: [any[], any[]] = [[], []];
@@ -148,7 +149,8 @@ test("`after` gives the app's own order back, through repeats, late logs, stalls
       for (const frame of app.frames.splice(0)) {
         frame.events?.forEach((event: any, index: number) => (events[frame.first - 1 + index] = event));
         frame.logs?.forEach((log: any, index: number) => {
-          expect(log.after ?? 0, `seed ${seed}`).toBeLessThanOrEqual(events.length);
+          // No later event has overtaken it, unless one of the logs had to wait.
+          if (!hasLateLogs) expect(log.after, `seed ${seed}`).toBeGreaterThanOrEqual(events.length);
           logs[frame.first - 1 + index] = log;
         });
       }
@@ -161,7 +163,7 @@ test("`after` gives the app's own order back, through repeats, late logs, stalls
     const actions: (() => unknown)[] = [
       log,
       log,
-      () => log(() => new Promise((resolve) => finishes.push(resolve))),
+      () => hasLateLogs && log(() => new Promise((resolve) => finishes.push(resolve))),
       () => (finishes.shift()?.(null), settle()),
       () => app.api.postEvent(`e${happened.push(`e${happened.length + 1}`)}`),
       () => (app.socket.stalledBytes = pick([undefined, 2 ** 20])),
@@ -171,7 +173,8 @@ test("`after` gives the app's own order back, through repeats, late logs, stalls
         app.clock.advance(250);
         app.accept();
         app.frames.length = 0;
-        [events.length, logs.length] = [below(events.length + 1), below(logs.length + 1)];
+        events.length = below(events.length + 1);
+        logs.length = logs.filter(({ after }) => after < events.length).length;
         app.ack({ events_received: events.length, logs_received: logs.length });
       },
     ];
@@ -182,7 +185,7 @@ test("`after` gives the app's own order back, through repeats, late logs, stalls
     app.client.run.flush();
     read();
     const logsAfter = (number: number) =>
-      logs.filter(({ after = 0 }) => after === number).flatMap(({ message, count = 1 }) => Array(count).fill(message));
+      logs.filter(({ after }) => after === number).flatMap(({ message, count = 1 }) => Array(count).fill(message));
     const merged = [...logsAfter(0), ...events.flatMap(({ name }, index) => [name, ...logsAfter(index + 1)])];
     expect(merged, `seed ${seed}`).toEqual(happened);
   }

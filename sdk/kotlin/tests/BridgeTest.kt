@@ -87,14 +87,14 @@ class BridgeTest {
         val entry = """{"name":"request","level":"error","message":"m","stack":["f (a.js:1)"],"count":3,"request":$request}"""
         bridge.log("""{"name":"log","level":"loud","message":""}""")
         bridge.log(entry)
-        assertSameJson(listOf(parse(entry)), rig.frames().single().children("logs").map { it - "ts" })
+        assertSameJson(listOf(parse(entry)), rig.frames().single().children("logs").map { it - "ts" - "after" })
     }
 
     @Test
     fun `a log that is handed over late keeps its place among the events`() {
         repeat(3) { bridge.postEvent("tick", null, null) }
         bridge.log("""{"name":"log","level":"info","message":"late","events_since":2}""")
-        assertEquals(1, rig.frames().last().children("logs").single()["after"])
+        assertEquals(1, rig.frames().single { "logs" in it }.children("logs").single()["after"])
     }
 
     @Test

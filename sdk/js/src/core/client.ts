@@ -149,8 +149,7 @@ export class Client {
     this.warnedOfImpostor = false;
     this.tools.attach(ack.wire);
     if (ack.takesEventRegistry) this.events.attach(ack.wire);
-    this.run.attach(ack.wire, ack.eventsReceived);
-    this.run.logs.attach(ack.wire, ack.logsReceived);
+    this.run.attach(ack.wire, ack.eventsReceived, ack.logsReceived);
     this.settle(true);
     this.setState("active");
   }

@@ -43,19 +43,23 @@ export class Outbox {
   /** The highest number that the latest channel needs no more. */
   private written = 0;
   private channel: Channel | undefined;
+  /** The outbox that has this one as its leader. */
+  private trailer: Outbox | undefined;
   private followers: { after: number; run: () => void }[] = [];
   private cancelPoll: (() => void) | undefined;
   private overflowing = false;
 
   /**
    * `overflowed` is called when unsent items begin to be lost, and not again until all were written. With a `leader`,
-   * an item waits for the leader's item that it followed, and is written with that number as `after`.
+   * each item is written with `after`, the number of the leader's item that it followed, and before the leader's next.
    */
   constructor(
     private readonly clock: Clock,
     private readonly bounds: Bounds,
     private readonly options: { overflowed?: () => void; leader?: Outbox } = {},
-  ) {}
+  ) {
+    if (options.leader) options.leader.trailer = this;
+  }
 
   /** How many numbers were never written, whether or not their items are still kept. */
   get unsent(): number {
@@ -83,11 +87,10 @@ export class Outbox {
     this.drain();
   }
 
-  /** Writes what follows `received`, or else what was never sent, and from then on every new item. */
+  /** The next `drain` writes what follows `received`, or else what was never sent. Every new item follows. */
   attach(channel: Channel, received = this.sent): void {
     this.channel = channel;
     this.written = Math.min(received, this.posted);
-    this.drain();
   }
 
   detach(): void {
@@ -125,17 +128,13 @@ export class Outbox {
     return unsent;
   }
 
-  private get oldest(): number {
-    return this.posted - this.items.size + 1;
-  }
-
-  private drain(evenIfBusy = false): void {
+  /** Writes what the channel has room for. */
+  drain(evenIfBusy = false): void {
     for (let channel = this.channel; channel; channel = this.channel) {
       while (this.followers[0] && this.followers[0].after <= this.written) this.followers.shift()?.run();
       if (this.written === this.posted) return void (this.overflowing = false);
-      const first = Math.max(this.written + 1, this.oldest);
-      if (!evenIfBusy && (channel.isBusy() || this.awaitsLeader(this.items.get(first)))) return this.poll();
-      if (!this.writeBatch(channel, first)) return;
+      if (!evenIfBusy && channel.isBusy()) return this.poll();
+      if (!(this.options.leader ?? this).whoseTurn().writeBatch()) return;
     }
   }
 
@@ -147,25 +146,35 @@ export class Outbox {
     });
   }
 
-  /** The number of the leader's item that this one followed. It is under 1 if this run has none. */
-  private numberFollowed({ after }: Item): number {
-    const { leader } = this.options;
-    return leader ? after - leader.lowered : 0;
+  private get oldest(): number {
+    return this.posted - this.items.size + 1;
   }
 
-  private awaitsLeader(item: Item | undefined): boolean {
-    const { leader } = this.options;
-    return leader !== undefined && item !== undefined && this.numberFollowed(item) > leader.written;
+  private get next(): number {
+    return Math.max(this.written + 1, this.oldest);
   }
 
-  private writeBatch(channel: Channel, first: number): boolean {
+  /** The highest number that came before the trailer's next item. */
+  private endOfTurn(): number {
+    const item = this.trailer?.channel && this.trailer.items.get(this.trailer.next);
+    return item ? item.after - this.lowered : Infinity;
+  }
+
+  private whoseTurn(): Outbox {
+    return this.trailer && (this.written === this.posted || this.next > this.endOfTurn()) ? this.trailer : this;
+  }
+
+  private writeBatch(): boolean {
+    const { channel, next: first, options } = this;
+    if (!channel) return false;
+    const last = this.endOfTurn();
     const batch: string[] = [];
     let room = channel.batchBytes;
     for (let item = this.items.get(first); item; item = this.items.get(first + batch.length)) {
-      const after = this.numberFollowed(item);
-      room -= item.bytes + 1 + (after > 0 ? AFTER_BYTES : 0);
-      if (batch.length > 0 && (room < 0 || this.awaitsLeader(item))) break;
-      batch.push(after > 0 ? `${item.json.slice(0, -1)},"after":${after}}` : item.json);
+      room -= item.bytes + 1 + (options.leader ? AFTER_BYTES : 0);
+      if (batch.length > 0 && (room < 0 || first + batch.length > last)) break;
+      const after = options.leader && Math.max(item.after - options.leader.lowered, 0);
+      batch.push(after === undefined ? item.json : `${item.json.slice(0, -1)},"after":${after}}`);
     }
     if (batch.length > 0 && !channel.write(first, batch)) return false;
     this.written = first + batch.length - 1;

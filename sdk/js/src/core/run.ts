@@ -71,13 +71,16 @@ export class Run {
   }
 
   /** A daemon that says nothing of what it has `received` is a plain v2 one, which gets each event once. */
-  attach(wire: Wire, received: number | undefined): void {
+  attach(wire: Wire, received: number | undefined, logsReceived: number | undefined): void {
     const isBusy = () => wire.isBusy();
     const writeBatch = (first: number, events: readonly string[]) =>
       wire.send("event_batch", { first: String(first), events: `[${events.join(",")}]` });
     const writeOne = (_: number, [event = ""]: readonly string[]) => wire.send("event", event.slice(1, -1));
     if (received === undefined) this.events.attach({ batchBytes: 0, isBusy, write: writeOne });
     else this.events.attach({ batchBytes: MAX_CONTENT_BYTES, isBusy, write: writeBatch }, received);
+    this.logs.attach(wire, logsReceived);
+    this.events.drain();
+    this.logs.outbox.drain();
   }
 
   /** Becomes a new run, with the events and logs that were never sent. */
@@ -95,8 +98,8 @@ export class Run {
 
   /** Writes everything, however busy the socket is, with the replies that wait. */
   flush(): void {
-    this.events.flush();
     this.logs.flush();
+    this.events.flush();
   }
 
   private keep(fields: EncodedFields): void {

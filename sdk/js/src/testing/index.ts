@@ -81,8 +81,7 @@ function answerTo({ host, tools }: Client, name: string, args: unknown, options:
     const wire = new Wire({ send, backlog: () => 0 }, SESSION);
     // An answer follows the events and logs before it, and a run of its own has none to wait for.
     const run = new Run(host, () => undefined);
-    run.attach(wire, 0);
-    run.logs.attach(wire, 0);
+    run.attach(wire, 0, 0);
     const calls = new Calls({
       host,
       wire,

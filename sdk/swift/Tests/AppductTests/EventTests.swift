@@ -131,7 +131,7 @@ final class EventTests: XCTestCase {
             "type": "session_ack", "session_id": "s1", "status": "ok", "resume_token": "r1", "events_received": 0,
             "logs_received": 0,
         ])
-        let log = try await rig.takeFrames().last?.list("logs").first
+        let log = try await rig.takeFrames().compactMap { $0["logs"]?.array?.first }.first
         XCTAssertEqual([log?["after"], log?["events_since"]], [1, nil])
     }
 

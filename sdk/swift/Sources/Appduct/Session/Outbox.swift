@@ -7,7 +7,8 @@ import Foundation
 /// An entry's *position* counts from the client's start and never changes. Its *number*, which the daemon sees, counts
 /// from the run's start.
 ///
-/// With a *leader*, an entry waits for the leader's entry that it followed, and is sent with that number as `after`.
+/// With a *leader*, an entry is sent with `after`, the number of the leader's entry that it followed, once that is
+/// released.
 final class Outbox: @unchecked Sendable {
     /// How much is kept, by whichever measure is reached first.
     struct Capacity {
@@ -56,6 +57,9 @@ final class Outbox: @unchecked Sendable {
     /// Whether there is nothing to take.
     var isDrained: Bool { lock.withLock { !canTake } }
 
+    /// The leader's position that the next entry to be taken followed.
+    var nextAfter: Int? { lock.withLock { canTake ? entries[index(after: cursor)].after : nil } }
+
     /// Whether nothing up to `position` still waits.
     func isWritten(through position: Int) -> Bool { lock.withLock { cursor >= position } }
 
@@ -88,12 +92,12 @@ final class Outbox: @unchecked Sendable {
 
     /// The next released entries that fit in `bytes`, with three more for each, and the number of the first.
     /// It takes at least one, so a limit of 0 takes them singly.
-    func take(upTo bytes: Int) -> (first: Int, entries: [String])? {
+    func take(upTo bytes: Int, through last: Int = .max) -> (first: Int, entries: [String])? {
         lock.withLock {
-            guard canTake else { return nil }
+            guard canTake, cursor < last else { return nil }
             let first = cursor + 1 - beforeRun
             var (taken, room) = ([String](), bytes)
-            while canTake {
+            while canTake, cursor < last {
                 let entry = asSent(entries[index(after: cursor)])
                 room -= entry.utf8.count + 3
                 guard room >= 0 || taken.isEmpty else { break }
@@ -125,15 +129,17 @@ final class Outbox: @unchecked Sendable {
     }
 
     private var canTake: Bool {
-        cursor < released && leader?.isWritten(through: entries[index(after: cursor)].after) != false
+        cursor < released && leader?.isReleased(through: entries[index(after: cursor)].after) != false
     }
 
+    private func isReleased(through position: Int) -> Bool { lock.withLock { released >= position } }
+
     private func asSent(_ entry: Entry) -> String {
-        guard let after = leader?.number(at: entry.after), after > 0 else { return entry.text }
+        guard let after = leader?.number(at: entry.after) else { return entry.text }
         return #"\#(entry.text),"after":\#(after)"#
     }
 
-    private func number(at position: Int) -> Int { lock.withLock { position - beforeRun } }
+    private func number(at position: Int) -> Int { lock.withLock { max(position - beforeRun, 0) } }
 
     private func index(after position: Int) -> Int { entries.count - (total - position) }
 

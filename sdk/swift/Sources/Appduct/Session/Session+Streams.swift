@@ -79,15 +79,15 @@ extension Session {
                 write(connection.answers.removeFirst().frame)
             }
             guard connection.unsentBytes < backlog else { return }
-            // One of each, so that a flood of either does not hold the other back.
-            let frames = [nextEvents(ack, session), nextLogs(ack, session)].compactMap { $0 }
-            guard !frames.isEmpty else { return }
-            frames.forEach(write)
+            guard let frame = nextEvents(ack, session) ?? nextLogs(ack, session) else { return }
+            write(frame)
         }
     }
 
+    /// None overtakes a log that came before it, since a reader that had passed the event would see them out of order.
     private func nextEvents(_ ack: Ack, _ session: String) -> Frame? {
-        guard let (first, entries) = outbox.take(upTo: ack.isNumbered ? Limits.contentBytes : 0) else { return nil }
+        let (bytes, last) = (ack.isNumbered ? Limits.contentBytes : 0, ack.takesLogs ? logs.outbox.nextAfter : nil)
+        guard let (first, entries) = outbox.take(upTo: bytes, through: last ?? .max) else { return nil }
         hasReportedOverflow = false
         return ack.isNumbered
             ? Frame(batchOf: "event", entries, first: first, session: session)

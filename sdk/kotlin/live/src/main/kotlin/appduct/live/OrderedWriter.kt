@@ -9,7 +9,8 @@ internal class OrderedWriter(private val connection: Connection, run: Run, priva
     private class Answer(val frame: Json, val behind: List<Long>)
 
     private val events = run.events.apply { continueAfter(ack.eventsReceived) }
-    private val streams = listOfNotNull(events, ack.logsReceived?.let { run.logs.apply { continueAfter(it) } })
+    private val logs = ack.logsReceived?.let { run.logs.apply { continueAfter(it) } }
+    private val streams = listOfNotNull(events, logs)
     private val answers = ArrayDeque<Answer>()
 
     fun answer(frame: Json) {
@@ -31,19 +32,25 @@ internal class OrderedWriter(private val connection: Connection, run: Run, priva
             // What an answer waits for goes first, so that a flood on one stream cannot hold it back for ever.
             val next = answers.firstOrNull()?.let { firstWaiting(it.behind.zip(last, ::minOf)) } ?: firstWaiting(last)
             if (next == null || !hasRoom()) return
-            writeFrom(next)
+            if (next === events) writeEventsOrEarlierLogs() else writeLogs()
         }
     }
 
     private fun firstWaiting(upTo: List<Long>): Outbox? = streams.zip(upTo).firstOrNull { (stream, last) -> stream.hasWaiting(last) }?.first
 
-    private fun writeFrom(stream: Outbox) {
-        val kind = if (stream === events) "event" else "log"
-        if (stream === events && ack.eventsReceived == null) {
-            connection.send(connection.frames.build(kind) + stream.take(maxBytes = 0).items.single())
-        } else {
-            val batch = stream.take(MAX_ITEM_BYTES)
-            connection.send("${kind}_batch", "first" to batch.first, "${kind}s" to batch.items)
+    /** No event overtakes a log that came before it, since a reader that had passed the event would see them out of order. */
+    private fun writeEventsOrEarlierLogs() {
+        val last = minOf(events.sendable, logs?.nextAfter() ?: Long.MAX_VALUE)
+        when {
+            !events.hasWaiting(upTo = last) -> writeLogs()
+            ack.eventsReceived == null -> connection.send(connection.frames.build("event") + events.take(maxBytes = 0).items.single())
+            else -> send("event", events.take(MAX_ITEM_BYTES, upTo = last))
         }
     }
+
+    private fun writeLogs() {
+        if (logs != null && logs.hasWaiting(upTo = logs.sendable)) send("log", logs.take(MAX_ITEM_BYTES))
+    }
+
+    private fun send(kind: String, batch: Batch) = connection.send("${kind}_batch", "first" to batch.first, "${kind}s" to batch.items)
 }

@@ -52,9 +52,13 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long, p
     @Synchronized
     fun hasWaiting(upTo: Long): Boolean = waiting.size > 0 && waiting.first.number <= upTo
 
+    /** The number of the leader's item that the next to be sent followed. */
+    @Synchronized
+    fun nextAfter(): Long? = if (hasWaiting(upTo = sendable)) leader?.numberAt(waiting.first.after) else null
+
     /** Counts the oldest waiting items as sent: one, and then as many as fit in [maxBytes] with commas between them. */
     @Synchronized
-    fun take(maxBytes: Int): Batch {
+    fun take(maxBytes: Int, upTo: Long = sendable): Batch {
         val first = waiting.first.number
         val items = ArrayList<Json>()
         var room = maxBytes
@@ -64,7 +68,7 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long, p
             items += item
             room -= item.bytes + ",".length
             markFirstSent()
-        } while (hasWaiting(upTo = sendable) && waiting.first.number == first + items.size)
+        } while (hasWaiting(upTo) && waiting.first.number == first + items.size)
         return Batch(first, items)
     }
 
@@ -87,14 +91,11 @@ internal class Outbox(private val keptItems: Int, private val keptBytes: Long, p
         highestSent = 0
     }
 
-    /** It is under 1 for a position from before this run. */
+    /** It is 0 for a position from before this run. */
     @Synchronized
-    private fun numberAt(earlier: Long) = earlier - (position - posted)
+    private fun numberAt(earlier: Long) = maxOf(earlier - (position - posted), 0)
 
-    private fun asSent(entry: Numbered): Json {
-        val after = leader?.numberAt(entry.after) ?: 0
-        return if (after > 0) entry.item + encodeJson(mapOf("after" to after)) else entry.item
-    }
+    private fun asSent(entry: Numbered) = leader?.let { entry.item + encodeJson(mapOf("after" to it.numberAt(entry.after))) } ?: entry.item
 
     private fun markFirstSent() {
         sent.addLast(waiting.removeFirst())
