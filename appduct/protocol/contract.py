@@ -121,6 +121,11 @@ class SessionEntry(Body):
     run: int
     suspended_at: str | None = None
     suspend_reason: SuspendReason | None = None
+    # It has logged a request that it served.
+    serves: bool = False
+    # Of a program that connected by itself. The user is the one who asked for its link.
+    pid: int | None = None
+    user: str | None = None
 
 
 class Status(Body):
@@ -156,6 +161,8 @@ class AppName(Params, kw_only=True):
     former_alias: str | UnsetType = UNSET
     # The keys that are built into the program, which trusts no other.
     pins: Annotated[list[Text], Meta(max_length=64)] | UnsetType = UNSET
+    # A dev server's own session. Only its id or alias selects it, or ends a wait for it.
+    passive: bool = False
 
     def __post_init__(self) -> None:
         if not self.project.startswith("/"):

@@ -268,9 +268,12 @@ class PostedLog(Struct, omit_defaults=True, gc=False):
     # How many events the run had posted when this was logged, 0 included. An SDK writes a log before any
     # later event. With no `after`, the log is placed where it arrives.
     after: EventCount | UnsetType = UNSET
+    # A server's own id for the request that it was serving. That request's `request.served` entry comes last.
+    serving: Id | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         check_length("name", self.name, MAX_TEXT_LENGTH)
+        check_length("serving", self.serving or "", MAX_ID_LENGTH)
         check_length("message", self.message, MAX_TEXT_LENGTH)
         for frame in self.stack or ():
             check_length("stack", frame, MAX_EXCERPT_LENGTH)

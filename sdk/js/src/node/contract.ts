@@ -160,6 +160,9 @@ export interface SessionEntry {
   run: number;
   suspendedAt?: string;
   suspendReason?: "app_backgrounded" | "app_closed" | "connection_lost" | "daemon_restart";
+  serves?: boolean;
+  pid?: number;
+  user?: string;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
@@ -227,6 +230,7 @@ export interface AppName {
   peer?: string;
   formerAlias?: string;
   pins?: string[];
+  passive?: boolean;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
