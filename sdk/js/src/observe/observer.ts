@@ -5,6 +5,7 @@ import { abridge } from "../core/text";
 import { draft } from "./format";
 import { safely } from "./hooks";
 import { isPlainError, peekError, type Proxies } from "./peek";
+import { PendingRequests } from "./pending";
 import { describeFrames, parseFrames, type Frame, type MapFrames } from "./stacks";
 
 /** A flood of errors must not become a flood of requests to the dev server. */
@@ -41,6 +42,7 @@ export type Recognizer = (args: unknown[], callSite: string[]) => boolean;
 /** Turns what the hooks see into logs, with their stacks mapped. */
 export class Observer {
   readonly logs: Logs;
+  readonly pending = new PendingRequests();
   readonly recognizers: Recognizer[] = [];
   devServer: DevServer | undefined;
   /** True while a fetch begins. React Native builds its fetch on XMLHttpRequest, and one request is one log. */

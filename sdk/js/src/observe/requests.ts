@@ -5,6 +5,7 @@ import { abridge } from "../core/text";
 import { format } from "./format";
 import { intercept, safely } from "./hooks";
 import type { BodyReader, Observer } from "./observer";
+import type { PendingRequest } from "./pending";
 
 /** A failure's body may be a stream that never ends. */
 export const BODY_WAIT_MS = 500;
@@ -13,24 +14,20 @@ export const BODY_BYTES = 4 * (MAX_BODY + 1);
 const TEXTUAL = /^$|^text\/|json|xml|urlencoded/i;
 const MAX_URL_IN_MESSAGE = 512;
 
-interface Begun {
-  readonly method: string;
-  readonly url: string;
-  readonly at: number;
-}
-
 /** Either the server's answer, or why there was none. */
 type Outcome = { status: number; bytes?: number | undefined } | { failure: string } | "aborted";
 
-function begin(observer: Observer, method: string, given: string): Begun | undefined {
+function begin(observer: Observer, method: string, given: string): PendingRequest | undefined {
   if (observer.isInsideRequest || /^(data|blob):/i.test(given)) return undefined;
   const origin = globalThis.location?.origin;
   const url = origin && given.startsWith(`${origin}/`) ? given.slice(origin.length) : given;
   if (observer.devServer?.ownRequests?.test(url)) return undefined;
-  return { method: method.toUpperCase(), url, at: performance.now() };
+  const begun = { method: method.toUpperCase(), url, at: performance.now() };
+  observer.pending.begin(begun);
+  return begun;
 }
 
-function entryFor({ method, url, at }: Begun, outcome: Outcome): LogEntry & { request: LoggedRequest } {
+function entryFor({ method, url, at }: PendingRequest, outcome: Outcome): LogEntry & { request: LoggedRequest } {
   const ms = Math.round(performance.now() - at);
   const line = (result: string | number) => `${method} ${abridge(url, MAX_URL_IN_MESSAGE)} ${result} (${ms} ms)`;
   const entry = { name: "request", request: { method, url, ms } };
@@ -72,7 +69,7 @@ function readFromCopies(clock: Clock): BodyReader {
   };
 }
 
-function recordResponse(observer: Observer, begun: Begun, response: Response, bodies: BodyReader): void {
+function recordResponse(observer: Observer, begun: PendingRequest, response: Response, bodies: BodyReader): void {
   const { status, headers } = response;
   const entry = entryFor(begun, { status, bytes: sizeIn(headers.get("content-length")) });
   const hasBody = status >= 400 && TEXTUAL.test(headers.get("content-type") ?? "");
@@ -91,13 +88,18 @@ function watchFetch(observer: Observer, bodies: BodyReader): void {
     if (!begun || typeof fetching?.then !== "function") return fetching;
     // The app gets the new promise, so that a failure which it does not handle is still reported as unhandled.
     return fetching.then(
-      (response) => (safely(() => recordResponse(observer, begun, response, bodies)), response),
+      (response) => (
+        safely(() => recordResponse(observer, begun, response, bodies)),
+        observer.pending.end(begun),
+        response
+      ),
       (thrown: unknown) => {
         safely(() => {
           const timedOut = isError(thrown) && thrown.name === "TimeoutError";
           const aborted = (init?.signal ?? request?.signal)?.aborted && !timedOut;
           observer.logs.record(entryFor(begun, aborted ? "aborted" : { failure: format([thrown]) }));
         });
+        observer.pending.end(begun);
         throw thrown;
       },
     );
@@ -106,7 +108,7 @@ function watchFetch(observer: Observer, bodies: BodyReader): void {
 
 function recordXhr(
   observer: Observer,
-  begun: Begun,
+  begun: PendingRequest,
   xhr: XMLHttpRequest,
   type: string,
   loaded: number | undefined,
@@ -127,7 +129,7 @@ function recordXhr(
 
 function watchXhr(observer: Observer): void {
   const opened = new WeakMap<XMLHttpRequest, [method: string, url: string]>();
-  const underWay = new WeakMap<XMLHttpRequest, Begun | undefined>();
+  const underWay = new WeakMap<XMLHttpRequest, PendingRequest | undefined>();
 
   // Not `readystatechange` or `progress`: with such a listener React Native delivers a response in pieces.
   function finish(this: XMLHttpRequest, { type, loaded }: { type: string; loaded?: number }): void {
@@ -135,6 +137,7 @@ function watchXhr(observer: Observer): void {
     if (!begun || this.readyState !== this.DONE) return;
     underWay.delete(this);
     safely(() => recordXhr(observer, begun, this, type, loaded));
+    observer.pending.end(begun);
   }
 
   intercept<[string, string | URL]>(XMLHttpRequest.prototype, "open", (original, self, args) => {
@@ -142,6 +145,8 @@ function watchXhr(observer: Observer): void {
     // The app's own handler may come before ours, and use the object again.
     safely(() => xhr.readyState === xhr.DONE && finish.call(xhr, { type: "load" }));
     const result = Reflect.apply(original, self, args);
+    // Opening it again drops a request with no event.
+    safely(() => underWay.get(xhr) && observer.pending.end(underWay.get(xhr)!));
     safely(() => opened.set(xhr, [args[0], String(args[1])]));
     return result;
   });
