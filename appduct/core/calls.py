@@ -16,6 +16,7 @@ from appduct.core.phases import Phase
 from appduct.core.registry import Tool
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
+from appduct.core.typed_text import args_to_keep
 from appduct.core.waits import WaitAfterCall
 from appduct.protocol.contract import (
     Called,
@@ -162,6 +163,9 @@ class Call(Pending):
         stream, logs = self._session.events, self._session.logs
         if frame.logs_after and (since := logs.seq_of(frame.logs_after)) > self._logs_since:
             self._set_log_cursor(since)
+        if frame.shown_args and (record := self._record):
+            record.args = args_to_keep(record.name, self._request.args, None, {*frame.shown_args})
+            self._session.calls.buffer.enlarge(record.seq, len(record.args))
         if frame.redact:
             self._redact(frame)
         if frame.after is not UNSET and self._session.run.id:
@@ -238,12 +242,13 @@ class Call(Pending):
         request, identity = self._request, self._session.identity
         named = f"{identity.alias}/{tool.name}"
         if tool.listed.policy == "deny":
-            raise AppductError("policy_denied", f"The daemon's policy denies {named}.", {"reason": "policy"})
+            message = f"The daemon's policy denies {named}.{tool.policy_advice}"
+            raise AppductError("policy_denied", message, {"reason": "policy"})
         if request.consent:
             return True
         message = f"The daemon's policy needs a person's consent for {named}"
         if not request.can_ask:
-            message += ", which only an MCP client with elicitation can ask for."
+            message += f", which only an MCP client with elicitation can ask for.{tool.policy_advice}"
             raise AppductError("policy_denied", message, {"reason": "no_consent_channel"})
         self._retire()
         details = {"sessionId": identity.id, "alias": identity.alias}
@@ -288,8 +293,8 @@ class Call(Pending):
         session, request = self._session, self._request
         position, calls = (session.run.number, event, log), session.calls
         if self._record is None:
-            # The args are a view of the request, the rest of which need not be kept.
-            args, wait_for = request.args.copy(), request.wait_for.name if request.wait_for else None
+            args = args_to_keep(request.name, request.args, session.tools.by_name.get(request.name))
+            wait_for = request.wait_for.name if request.wait_for else None
             self._record = CallRecord(
                 name=request.name,
                 seq=calls.latest + 1,

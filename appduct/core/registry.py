@@ -10,8 +10,9 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.json import encode
 
+from appduct.core.policy import Ruling
 from appduct.protocol.closes import Close, Refusal
-from appduct.protocol.contract import Decision, GroupTotal, ListedTool, ListTools, Paged, ToolPage
+from appduct.protocol.contract import GroupTotal, ListedTool, ListTools, Paged, ToolPage
 from appduct.protocol.descriptors import EventDescriptor, ToolDescriptor
 from appduct.protocol.glob import Glob
 from appduct.protocol.limits import MAX_REGISTRY_BYTES, MAX_REGISTRY_ENTRIES
@@ -26,12 +27,13 @@ class Tool(Struct, gc=False):
     listed: ListedTool
     # What `filter` looks in: the name and the description, parted by a letter that no folded text has.
     folded: str
+    policy_advice: str
 
 
 E = TypeVar("E", Tool, EventDescriptor)
 
 
-def tool_entry(tool: ToolDescriptor, policy: Decision) -> Tool:
+def tool_entry(tool: ToolDescriptor, ruling: Ruling) -> Tool:
     listed = ListedTool(
         name=tool.name,
         description=tool.description,
@@ -40,9 +42,9 @@ def tool_entry(tool: ToolDescriptor, policy: Decision) -> Tool:
         annotations=tool.annotations or None,
         timeout_ms=int(tool.timeout_ms) if tool.timeout_ms else None,
         group=tool.group or None,
-        policy=policy,
+        policy=ruling.decision,
     )
-    return Tool(tool.name, tool, listed, f"{tool.name.lower()}A{tool.description.casefold()}")
+    return Tool(tool.name, tool, listed, f"{tool.name.lower()}A{tool.description.casefold()}", ruling.advice)
 
 
 class Registry(Generic[E]):

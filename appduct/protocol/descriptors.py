@@ -30,6 +30,8 @@ class ToolDescriptor(Struct, omit_defaults=True, gc=False):
     annotations: Annotations | UnsetType = UNSET
     timeout_ms: int | float | UnsetType = UNSET
     group: Group | UnsetType = UNSET
+    # The SDK's own tool, and not the app's.
+    builtin: bool = False
 
     def __post_init__(self) -> None:
         check_length("description", self.description, MAX_TEXT_LENGTH)

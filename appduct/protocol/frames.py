@@ -181,6 +181,7 @@ class ToolResult(CallReply, tag="tool_result"):
     after: EventCount | UnsetType = UNSET
     logs_after: EventCount | UnsetType = UNSET
     redact: bool = False
+    shown_args: tuple[str, ...] = ()
 
 
 class ErrorBody(Struct, omit_defaults=True, gc=False):
@@ -197,6 +198,7 @@ class ToolError(CallReply, tag="tool_error"):
     after: EventCount | UnsetType = UNSET
     logs_after: EventCount | UnsetType = UNSET
     redact: bool = False
+    shown_args: tuple[str, ...] = ()
 
 
 class ToolProgress(CallReply, tag="tool_call_progress"):
