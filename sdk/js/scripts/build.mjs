@@ -1,6 +1,7 @@
 // Builds the package: one bundle for each entry in the "exports" of the package.json at the repository's root.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -51,9 +52,30 @@ async function bundle(file, source, options) {
   }
 }
 
-function live(file, host, isDevelopment) {
+/**
+ * Gives a file of its own to each module that the built-in tools load late, with `import()` or `require()`. It is
+ * self-contained, so it must share no state with the SDK but what is passed to it.
+ */
+function loadLate(kind, extension) {
+  const setup = ({ onResolve }) =>
+    onResolve({ filter: /^\./ }, async (wanted) => {
+      const source = relative(`${SDK}src`, join(wanted.resolveDir, wanted.path)).split(sep);
+      if (wanted.kind !== kind || source[0] !== "builtin") return undefined;
+      const file = `${source.join("-")}.${extension}`;
+      await bundle(file, `${source.join("/")}.ts`);
+      return { path: `./${file}`, external: true };
+    });
+  return { name: "load late", setup };
+}
+
+const NO_BUILTINS = { source: "none.ts", plugins: [] };
+const PAGE_BUILTINS = { source: "page/index.ts", plugins: [loadLate("dynamic-import", "mjs")] };
+const NATIVE_BUILTINS = { source: "native/gate.ts", plugins: [loadLate("require-call", "js")] };
+
+function live(file, host, isDevelopment, builtins = NO_BUILTINS) {
   return bundle(file, "index.ts", {
-    alias: { "#host": `./src/hosts/${host}.ts` },
+    alias: { "#host": `./src/hosts/${host}.ts`, "#builtin": `./src/builtin/${builtins.source}` },
+    plugins: [shareLargeParts, ...builtins.plugins],
     banner: { js: `"use strict";\nconst IS_DEVELOPMENT = ${isDevelopment};` },
     minifySyntax: host === "node",
   });
@@ -75,11 +97,11 @@ rmSync(OUT, { recursive: true, force: true });
 await Promise.all([
   bundle("inert.js", "inert.ts"),
   bundle("inert.mjs", "inert.ts"),
-  live("page.development.mjs", "page", "true"),
+  live("page.development.mjs", "page", "true", PAGE_BUILTINS),
   live("page.live.mjs", "page", "false"),
   live("page.live.js", "page", "true"),
   live("node.live.js", "node", NODE_IS_DEVELOPMENT),
-  live("react-native.live.js", "react-native", "__DEV__"),
+  live("react-native.live.js", "react-native", "__DEV__", NATIVE_BUILTINS),
   bundle("react.js", "react.ts"),
   bundle("react.mjs", "react.ts"),
 

@@ -16,7 +16,14 @@ export type AnyTool = Omit<Tool<Schema, Schema>, "handler"> & {
   handler: (args: never, context: ToolContext) => unknown;
   /** Its answers go only to a daemon that takes the secrets out. */
   isRedacted?: boolean;
+  /** Its handler gets a `BuiltinContext`. */
+  isBuiltin?: boolean;
 };
+
+export interface BuiltinContext extends ToolContext {
+  /** Tells the daemon that the argument at this JSON pointer is no secret, so that the timeline may show it. */
+  readonly showArgument: (pointer: string) => void;
+}
 
 /** What the calls of one socket work with. */
 interface Surroundings {
@@ -90,6 +97,8 @@ class Call {
   private cancelDeadline: (() => void) | undefined;
   private over = false;
   private isRedacted = false;
+  private isBuiltin = false;
+  private readonly shownArguments: string[] = [];
   private dueAt = Infinity;
   /** How many events and logs came before the handler began. */
   private marks: EncodedFields;
@@ -111,15 +120,20 @@ class Call {
     if (!isObject(args)) return this.fail("tool_input_validation_error", "The arguments must be an object.");
     const { host, run } = this.around;
     if (tool.isRedacted && !run.logs.isAttached) {
-      return this.fail("tool_execution_error", "This daemon cannot redact a store's secrets. Upgrade and restart it.");
+      return this.fail(
+        "tool_execution_error",
+        "This daemon cannot redact this tool's secrets. Upgrade and restart it.",
+      );
     }
     this.isRedacted = tool.isRedacted === true;
+    this.isBuiltin = tool.isBuiltin === true;
     const ms = Math.min(Math.max(tool.timeoutMs ?? DEFAULT_DEADLINE_MS, SHORTEST_DEADLINE_MS), LONGEST_DEADLINE_MS);
     this.cancelDeadline = host.clock.after(ms, () => this.cancel("tool_timeout", `No result within ${ms} ms.`));
     this.dueAt = host.clock.now() + ms;
     const context: ToolContext = {
       signal: this.controller.signal,
       reportProgress: (progress, message) => this.reportProgress(progress, message),
+      ...(tool.isBuiltin && { showArgument: (pointer: string) => void this.shownArguments.push(pointer) }),
     };
     this.validate(tool.inputSchema, args, "tool_input_validation_error", (input) => {
       if (this.over) return;
@@ -157,6 +171,8 @@ class Call {
   private failWith(thrown: unknown): void {
     if (this.over) return;
     const { logs } = this.around.run;
+    if (this.isBuiltin && isObject(thrown) && "isRefusal" in thrown)
+      return this.fail("tool_execution_error", messageOf(thrown));
     const { message, details } = describeThrown(thrown);
     const mapping = logs.watcher?.sourceFrames(thrown);
     if (details && mapping) {
@@ -202,7 +218,9 @@ class Call {
 
   private prepare(type: string, fields: EncodedFields): () => void {
     const redact = this.isRedacted ? "true" : undefined;
-    return this.around.wire.prepare(type, { id: JSON.stringify(this.id), ...fields, ...this.marks, redact });
+    const shown = this.shownArguments.length > 0 ? JSON.stringify(this.shownArguments) : undefined;
+    const id = JSON.stringify(this.id);
+    return this.around.wire.prepare(type, { id, ...fields, ...this.marks, redact, shown_args: shown });
   }
 
   private answer(send: () => void): void {

@@ -20,7 +20,7 @@ export interface Descriptor {
   readonly notes: readonly string[];
 }
 
-export function describeTool(tool: unknown): Descriptor {
+export function describeTool(tool: unknown, ownFields?: { builtin: true }): Descriptor {
   const reader = new Reader("tool", tool);
   const matches = (pattern: RegExp) => (value: unknown) => typeof value === "string" && pattern.test(value);
   const fields = {
@@ -34,7 +34,7 @@ export function describeTool(tool: unknown): Descriptor {
     group: reader.optional("group", matches(GROUP), `must be one or two segments joined by /, each ${NAME_RULE}`),
   };
   reader.required("handler", (value) => typeof value === "function", "must be a function");
-  return reader.finish(fields);
+  return reader.finish({ ...fields, ...ownFields });
 }
 
 export function describeEvent(event: unknown): Descriptor {

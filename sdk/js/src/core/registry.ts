@@ -15,6 +15,7 @@ interface Entry<Definition> {
 /** The app's tools or its events, mirrored to the daemon while attached. */
 export class Registry<Definition> {
   private readonly entries = new Map<string, Entry<Definition>>();
+  private readonly defaults = new Map<string, Entry<Definition>>();
   private bytes = 0;
   private wire: Wire | undefined;
 
@@ -36,12 +37,21 @@ export class Registry<Definition> {
     if (replaced?.owner !== entry.owner || replaced.descriptor.json !== json) this.upsert(json);
   }
 
+  /** Has the name whenever nothing else is registered under it. */
+  putDefault(entry: Entry<Definition>): void {
+    const { name } = entry.descriptor;
+    if (!this.entries.has(name)) this.put(entry);
+    this.defaults.set(name, entry);
+  }
+
   remove(name: string, owner: object): void {
     const entry = this.entries.get(name);
     if (entry?.owner !== owner) return;
     this.entries.delete(name);
     this.bytes -= entry.descriptor.bytes;
     this.wire?.send(`${this.kind}_registry_delta`, { operation: '"remove"', name: JSON.stringify(name) });
+    const fallback = this.defaults.get(name);
+    if (fallback && this.bytes + fallback.descriptor.bytes <= MAX_BYTES) this.put(fallback);
   }
 
   /** Sends a snapshot of what fits in one frame, the rest as upserts, and from then on every change. */

@@ -1,3 +1,4 @@
+import { offerBuiltins } from "#builtin";
 import type { CoreApi } from "../core/api";
 import type { Client } from "../core/client";
 import type { Appduct } from "../types";
@@ -15,6 +16,7 @@ export function withObserve(api: CoreApi, client: Client, platform: Platform, re
     useDevServer: (devServer) => observer.useDevServer(devServer),
     observe() {
       observer.start();
+      offerBuiltins(observer);
       if (!reload || client.tools.find("reload")) return;
       const description = "Reload the app, which loses its state in memory. The next call reaches the new run.";
       api.registerTool({ name: "reload", description, handler: () => (reload(), { reloading: true }) });

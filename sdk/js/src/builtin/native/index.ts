@@ -1,0 +1,6 @@
+import type { Observer } from "../../observe/observer";
+import { offer } from "../offer";
+
+export function offerBuiltins(observer: Observer): void {
+  offer(observer);
+}

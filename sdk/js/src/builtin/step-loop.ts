@@ -1,0 +1,111 @@
+import type { BuiltinContext } from "../core/calls";
+import { messageOf } from "../core/errors";
+import type { JsonObject } from "../core/json";
+import { abridge } from "../core/text";
+import { diff } from "./diff";
+import type { Driver, Hands, View } from "./driver";
+import { flatten, lineOf, type OutlineNode } from "./outline";
+import { heading, print, roomBeside } from "./print";
+import { refusal } from "./refusal";
+import { lookSafely, secretHider, withoutSecrets } from "./secrets";
+import { describeStep, parseSteps, type Step } from "./steps";
+import { describeMiss, findAll } from "./target";
+
+const MAX_NOTES = 6;
+/** An error's message holds 4,096 characters. */
+const CHANGES_IN_ERROR_BYTES = 1200;
+
+/** Runs the steps, and answers with what they changed. */
+export async function act(driver: Driver, given: JsonObject[], context: BuiltinContext): Promise<object> {
+  const steps = parseSteps(given);
+  const before = lookSafely(driver);
+  const hands = driver.begin();
+  const isLeaving = () => hands.leavingFor?.() !== undefined;
+  let ran = 0;
+  let problem: string | undefined;
+  try {
+    for (const step of steps) {
+      const node = await reach(step, driver, hands, () => context.signal.aborted || isLeaving());
+      if (context.signal.aborted || isLeaving()) break;
+      if (step.verb !== "wait" && step.verb !== "gone") await hands.perform(step, node);
+      if (step.verb === "fill" && !node?.isSecret) context.showArgument(`/steps/${ran}/text`);
+      ran++;
+    }
+    if (!context.signal.aborted) await hands.settle();
+  } catch (thrown) {
+    problem = messageOf(thrown);
+  }
+  const hide = secretHider(driver);
+  const notes = hands
+    .end()
+    .slice(0, MAX_NOTES)
+    .map((note) => abridge(hide(note), 200));
+  const after = lookSafely(driver);
+  const changes = diff(withoutSecrets(before.nodes, hide), after.nodes);
+  if (problem !== undefined) {
+    const changed = print(changes, CHANGES_IN_ERROR_BYTES).map((line) => line.trim());
+    throw refusal(hide(describeFailure(steps, ran, problem, notes, changed)));
+  }
+  const destination = hands.leavingFor?.();
+  if (destination !== undefined) {
+    const skipped = ran < steps.length ? ` Only ${ran} of ${steps.length} steps ran: send the rest again.` : "";
+    notes.push(`A new page is loading. The next call reaches it.${skipped}`);
+    return { loading: heading(hide(destination)), notes };
+  }
+  const fields = {
+    url: after.url === before.url ? undefined : heading(after.url),
+    title: after.title === before.title ? undefined : heading(after.title),
+    focused: steps[ran - 1]?.verb === "press" ? focusIn(after) : undefined,
+    notes: notes.length > 0 ? notes : undefined,
+  };
+  return { ...fields, changed: print(changes, roomBeside(fields)) };
+}
+
+/** Waits until the step can be done, and gives its target. */
+async function reach(
+  step: Step,
+  driver: Driver,
+  hands: Hands,
+  isOver: () => boolean,
+): Promise<OutlineNode | undefined> {
+  const { verb, target } = step;
+  if (target === undefined) return undefined;
+  const dueAt = performance.now() + step.timeoutMs;
+  while (!isOver()) {
+    const { nodes } = lookSafely(driver);
+    const found = findAll(target, nodes, driver);
+    const [node] = found;
+    let explain: () => string;
+    if (verb === "gone") {
+      if (!node) return undefined;
+      explain = () => `is still on the screen: ${lineOf(node, 60)}`;
+    } else if (verb === "wait" && node) {
+      return node;
+    } else if (node && found.length === 1) {
+      const obstacle = hands.obstacle(step, node);
+      if (obstacle === undefined) return node;
+      explain = () => obstacle;
+    } else {
+      explain = () => describeMiss(target, found, nodes);
+    }
+    const left = dueAt - performance.now();
+    if (left <= 0) throw refusal(`its target ${explain()}`);
+    await hands.pause(left);
+  }
+  return undefined;
+}
+
+function describeFailure(steps: Step[], ran: number, problem: string, notes: string[], changed: string[]): string {
+  const failed = steps[ran];
+  return [
+    failed ? `Step ${ran + 1} (${describeStep(failed)}) failed: ${problem.replace(/\.$/, "")}.` : problem,
+    ran === 0 ? "No step ran." : `Ran: ${abridge(steps.slice(0, ran).map(describeStep).join("; "), 600)}.`,
+    ...notes,
+    ...(changed.length > 0 ? [`Changed: ${changed.join("; ")}`] : []),
+  ].join(" ");
+}
+
+function focusIn({ nodes }: View): string | undefined {
+  const node = flatten(nodes).find(({ states }) => states?.includes("focused"));
+  return node && lineOf({ ...node, value: undefined, states: [] }, 80);
+}
