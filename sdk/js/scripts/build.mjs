@@ -10,11 +10,11 @@ const OUT = "../../build/js";
 const NODE_IS_DEVELOPMENT = 'process.env.NODE_ENV !== "production"';
 const bundledPackages = new Set();
 
-/** The plugins share one copy of the relay and one of the stripper, which hold ws and Babel's parser. */
+/** The plugins share one copy each of the relay, the server's session and the stripper, which hold ws and Babel's parser. */
 const shareLargeParts = {
   name: "share",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\.\/(relay|strip)\/index\.js$/ }, ({ path }) => ({
+    onResolve({ filter: /^\.\.\/(relay|dev-server|strip)\/index\.js$/ }, ({ path }) => ({
       path: `./${path.split("/")[1]}.js`,
       external: true,
     })),
@@ -106,6 +106,7 @@ await Promise.all([
   bundle("react.mjs", "react.ts"),
 
   bundle("relay.js", "relay/index.ts", { minifySyntax: true }),
+  bundle("dev-server.js", "dev-server/index.ts", { minifySyntax: true }),
   bundle("strip.js", "strip/index.ts"),
   bundle("vite.mjs", "plugins/vite.mts"),
   ...["metro", "metro-transformer", "next", "next-loader", "next-entry-loader"].map((name) =>

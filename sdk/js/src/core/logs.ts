@@ -35,6 +35,8 @@ export interface LogEntry {
   message: string;
   stack?: string[];
   request?: LoggedRequest;
+  /** The id of the request that a server was serving. */
+  serving?: string;
 }
 
 /** What `observe()` adds to the answering of calls. */
@@ -59,6 +61,8 @@ interface Series {
 export class Logs {
   readonly outbox: Outbox;
   watcher: Watcher | undefined;
+  /** A Node process sees each entry first, and may give it to another session. */
+  router: ((entry: LogEntry, keepIn: (logs: Logs) => void) => void) | undefined;
   isAttached = false;
   private readonly queue: { isReady: boolean; run: () => void }[] = [];
   private entriesInQueue = 0;
@@ -78,9 +82,16 @@ export class Logs {
    * entry that `mayDiffer` once it is finished, as two failures' bodies may, is never taken for a repeat.
    */
   record(entry: LogEntry, finish?: () => Promise<unknown> | undefined, { mayDiffer = false } = {}): void {
+    if (this.router) this.router(entry, (logs) => logs.keep(entry, finish, mayDiffer));
+    else this.keep(entry, finish, mayDiffer);
+  }
+
+  private keep(entry: LogEntry, finish: (() => Promise<unknown> | undefined) | undefined, mayDiffer: boolean): void {
     entry.message = abridge(entry.message);
     const after = this.events.position;
-    const key = [after, entry.name, entry.level, entry.message, entry.stack, entry.request?.body].join("\0");
+    const key = [after, entry.name, entry.level, entry.message, entry.stack, entry.request?.body, entry.serving].join(
+      "\0",
+    );
     const ts = this.clock.now();
     if (key === this.latest?.key && !mayDiffer) {
       this.latest.repeats++;
@@ -194,13 +205,14 @@ export class Logs {
 }
 
 /** A field past its limit would end the session. */
-function encodeEntry({ name, level, message, stack, request }: LogEntry, ts: number, count: number): string {
+function encodeEntry({ name, level, message, stack, request, serving }: LogEntry, ts: number, count: number): string {
   return JSON.stringify({
     name,
     ts,
     level,
     message,
     stack: stack?.length ? stack.slice(0, MAX_STACK).map((frame) => abridge(frame, MAX_FRAME_TEXT)) : undefined,
+    serving,
     count: count > 1 ? count : undefined,
     request: request && {
       method: abridge(request.method, MAX_METHOD) || "?",

@@ -5,8 +5,9 @@ import { clearInterval, setInterval } from "node:timers";
 import type { Client } from "../core/client";
 import { failure, messageOf } from "../core/errors";
 import { isObject } from "../core/json";
-import { SuppliedSource } from "../core/source";
+import { SuppliedSource, type Credentials } from "../core/source";
 import { requireOwnPins, trustedEndpoint } from "../core/trust";
+import type { AppName } from "../node/contract";
 import { Locator } from "../node/locator";
 import { isInUse } from "../node/state-dir";
 import type { AppductError, ConnectOptions } from "../types";
@@ -45,6 +46,19 @@ function checkConnectOptions(options: unknown): void {
       "connect takes a link as a string, or an object with the strings alias and stateDir and the boolean dev.",
     );
   }
+}
+
+export async function localCredentials(
+  client: Client,
+  locator: Locator,
+  app: AppName,
+  alias?: string,
+): Promise<Credentials> {
+  const pins = client.options.pins ?? [];
+  // Node finishes a TLS write on a later turn of its loop, which a process that is exiting never takes.
+  const link = await locator.link(app, alias, pins.length > 0 ? "native" : "web");
+  const endpoint = trustedEndpoint(link, pins, client.host);
+  return { endpoint, sessionId: link.sessionId, token: link.token, isResume: false };
 }
 
 /** A promise that knows whether the program is waiting for its value. */
@@ -116,13 +130,10 @@ class LocalSession {
     try {
       this.project ??= findProject();
       this.locator ??= new Locator(this.project, stateDir);
-      const pins = client.options.pins ?? [];
       const app = { project: this.project, name: alias ?? (client.device.model || "device"), pid: process.pid };
-      // Node finishes a TLS write on a later turn of its loop, which a process that is exiting never takes.
-      const link = await this.locator.link(app, alias, pins.length > 0 ? "native" : "web");
-      const endpoint = trustedEndpoint(link, pins, client.host);
+      const credentials = await localCredentials(client, this.locator, app, alias);
       this.problem = undefined;
-      return { endpoint, sessionId: link.sessionId, token: link.token, isResume: false };
+      return credentials;
     } catch (thrown) {
       this.problem = messageOf(thrown);
       throw thrown;

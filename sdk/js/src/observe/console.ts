@@ -27,7 +27,7 @@ function record(observer: Observer, level: LogLevel, args: unknown[], callSite: 
     const heading = String(args[0]).replace(/\n {4}at [^]*/, "");
     return observer.record({ name: "console", level: "debug", message: heading }, callers);
   }
-  if (observer.isEcho(error) || observer.recognizers.some((recognize) => recognize(args, callers))) return;
+  if (observer.isEcho(error) || observer.recognizers.some((recognize) => recognize(args, callers, level))) return;
   const own = observer.stackOf(error);
   observer.recordValues({ name: "console", level }, args, own.length > 0 ? own : callers);
 }

@@ -7,6 +7,7 @@ import { intercept } from "./hooks";
 import { overhearBodies } from "./node-bodies";
 import type { Observer, Platform } from "./observer";
 import { watchRequests } from "./requests";
+import { processLogs } from "./server/process-logs";
 
 /** Node's own way of showing a proxy goes straight to its target. */
 const showProxy = (proxy: object) =>
@@ -50,10 +51,12 @@ export function nodePlatform(): Platform {
     proxies: { mayBeOne: types.isProxy, show: showProxy },
     afterRejections: (run) => void setImmediate(run),
     watch(observer) {
+      if (!processLogs().claimHooks(observer)) return;
       // A hook on trace would be a frame of the stack that it prints.
       watchConsole(observer, { except: "trace" });
       watchRequests(observer, overhearBodies(observer.client.host.clock));
       watchErrors(observer);
+      processLogs().requests?.watch();
     },
   };
 }

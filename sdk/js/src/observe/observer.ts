@@ -37,7 +37,7 @@ export interface Platform {
 }
 
 /** Takes a console.warn or console.error that is a framework's report of an error, and says whether it did. */
-export type Recognizer = (args: unknown[], callSite: string[]) => boolean;
+export type Recognizer = (args: unknown[], callSite: string[], level: LogEntry["level"]) => boolean;
 
 /** Turns what the hooks see into logs, with their stacks mapped. */
 export class Observer {

@@ -17,7 +17,7 @@ const MAX_URL_IN_MESSAGE = 512;
 /** Either the server's answer, or why there was none. */
 type Outcome = { status: number; bytes?: number | undefined } | { failure: string } | "aborted";
 
-function begin(observer: Observer, method: string, given: string): PendingRequest | undefined {
+export function begin(observer: Observer, method: string, given: string): PendingRequest | undefined {
   if (observer.isInsideRequest || /^(data|blob):/i.test(given)) return undefined;
   const origin = globalThis.location?.origin;
   const url = origin && given.startsWith(`${origin}/`) ? given.slice(origin.length) : given;
@@ -27,7 +27,7 @@ function begin(observer: Observer, method: string, given: string): PendingReques
   return begun;
 }
 
-function entryFor({ method, url, at }: PendingRequest, outcome: Outcome): LogEntry & { request: LoggedRequest } {
+export function entryFor({ method, url, at }: PendingRequest, outcome: Outcome): LogEntry & { request: LoggedRequest } {
   const ms = Math.round(performance.now() - at);
   const line = (result: string | number) => `${method} ${abridge(url, MAX_URL_IN_MESSAGE)} ${result} (${ms} ms)`;
   const entry = { name: "request", request: { method, url, ms } };
@@ -39,7 +39,7 @@ function entryFor({ method, url, at }: PendingRequest, outcome: Outcome): LogEnt
 }
 
 /** The daemon takes no count over 2^48. */
-function sizeIn(contentLength: string | null): number | undefined {
+export function sizeIn(contentLength: string | null): number | undefined {
   return contentLength && /^\d{1,14}$/.test(contentLength) ? Number(contentLength) : undefined;
 }
 

@@ -1,3 +1,3 @@
 import { withAppduct } from "appduct/next";
 
-export default withAppduct({ allowedDevOrigins: ["**.shop.test"] });
+export default withAppduct({ allowedDevOrigins: ["**.shop.test"], experimental: { agentUpgrade: false } });

@@ -1,0 +1,18 @@
+import { Client } from "../core/client";
+import { clock, leaveOnExit } from "./node-life";
+import { nodeTransport } from "./node-socket";
+import { standardHost } from "./standard";
+
+export function createClient(development: boolean): Client {
+  const device = { model: "Node", os: `${process.platform} (Node ${process.versions.node})` };
+  const client = new Client({
+    ...standardHost,
+    development,
+    isComputer: true,
+    device,
+    clock,
+    transport: nodeTransport,
+  });
+  leaveOnExit(client);
+  return client;
+}
