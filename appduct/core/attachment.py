@@ -8,8 +8,9 @@ from msgspec.json import encode
 from appduct.core.admission import Admission, prove
 from appduct.core.audit import Stats
 from appduct.core.buffer import Kept
-from appduct.core.calls import Call, call_in_flight
+from appduct.core.calls import call_in_flight
 from appduct.core.interfaces import AppSocket
+from appduct.core.logs import SERVED
 from appduct.core.phases import DECLARING, Phase, Trigger
 from appduct.core.remembered import Pairing
 from appduct.core.session import Session
@@ -139,6 +140,7 @@ class Attachment:
     def _take_logs(self, session: Session, first: int, logs: list[frames.PostedLog], size: int) -> None:
         if logs:
             self._sessions.redactor.logs(logs)
+            session.serves = session.serves or any(log.name == SERVED for log in logs)
             if _place_among_events(session, logs):
                 self._sessions.store.save(session)
             size += len(logs) * _LOG_STRINGS_BYTES
@@ -173,8 +175,8 @@ class Attachment:
     def _take_goodbye(self, session: Session, frame: frames.AppClosing) -> None:
         session.move(Trigger.SAYS_GOODBYE)
         running = set(frame.running)
-        for call_id, call in list(session.in_flight.items()):
-            if isinstance(call, Call) and call_id not in running:
+        for call_id in list(session.in_flight):
+            if call_id not in running and (call := call_in_flight(session, call_id)):
                 call.take_back()
 
     def _take_tools(self, session: Session, frame: frames.ToolSnapshot | frames.ToolDelta) -> None:
@@ -193,8 +195,8 @@ class Attachment:
             self._await_registries(session)
         self._check_ready(session)
         # A call may be waiting for this very tool.
-        for call in list(session.in_flight.values()):
-            call.session_changed()
+        for held in list(session.in_flight.values()):
+            held.session_changed()
 
     def _take_declarations(self, session: Session, frame: frames.EventSnapshot | frames.EventDelta) -> None:
         if isinstance(frame, frames.EventSnapshot):

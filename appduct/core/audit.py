@@ -31,6 +31,9 @@ class AuditLine(Struct, rename="camel", omit_defaults=True, gc=False):
     consent: str | None = None
     error_type: str | None = None
     denied_reason: str | None = None
+    # Whose process the app is.
+    app_user: str | None = None
+    app_pid: int | None = None
 
 
 def args_hash(args: Raw) -> str:

@@ -70,10 +70,20 @@ class Buffer(Generic[Kept]):
         self.sizes.fromlist(sizes)
         self._grow(sum(sizes))
 
+    def append(self, seq: int, time: int, entry: Kept, size: int) -> None:
+        self.entries.append(entry)
+        self.seqs.append(seq)
+        self.times.append(time)
+        self.sizes.append(size)
+        self._grow(size)
+
     def evict(self, number: int) -> None:
         start, budget = self.oldest, self._budget
         end = self.oldest = start + number
-        size, self.entries[start:end] = sum(self.sizes[start:end]), [_EVICTED] * number
+        if number == 1:
+            size, self.entries[start] = self.sizes[start], _EVICTED
+        else:
+            size, self.entries[start:end] = sum(self.sizes[start:end]), [_EVICTED] * number
         self.size -= size
         budget.used -= size
         budget.evicted += number

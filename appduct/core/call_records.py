@@ -1,16 +1,20 @@
 """What a session retains of its calls. It stays in memory, unredacted until it is read."""
 
 from msgspec import Raw, Struct
+from msgspec.json import encode
 
 from appduct.core.buffer import Buffer
 from appduct.protocol.contract import CallerKind, CallError, Digest, Outcome
+from appduct.protocol.errors import AppductError
 from appduct.protocol.jsontext import ABSENT
 
 # A run, and the seqs of the event and the log that come just before.
 Position = tuple[int, int, int]
 
 # What a record costs beyond its texts, and what a digest does at most.
-RECORD_BYTES, DIGEST_BYTES = 640, 1536
+RECORD_BYTES, _DIGEST_BYTES = 768, 1536
+# RECORD_BYTES allows for an answer of this size, so most need not be counted.
+_SMALL_ANSWER_BYTES = 128
 
 
 class CallRecord(Struct, gc=False):
@@ -33,6 +37,24 @@ class CallRecord(Struct, gc=False):
     result: Raw = ABSENT
     error: CallError | None = None
     problems: Digest | None = None
+
+
+def keep_answer(
+    calls: Buffer[CallRecord],
+    record: CallRecord,
+    result: Raw,
+    error: AppductError | None,
+    problems: Digest | None,
+) -> None:
+    # The result is a view of its frame, the rest of which need not be kept.
+    record.result, record.problems = result.copy(), problems
+    size = len(result) + (_DIGEST_BYTES if problems else 0)
+    if error:
+        details = ABSENT if error.details is None else Raw(encode(error.details))
+        record.error = CallError(error.type, error.message, details)
+        size += len(error.message) + len(details)
+    if size > _SMALL_ANSWER_BYTES:
+        calls.enlarge(record.seq, size)
 
 
 def move(calls: Buffer[CallRecord], record: CallRecord, began: Position) -> None:

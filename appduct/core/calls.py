@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 
 from msgspec import UNSET, Raw, to_builtins
@@ -9,9 +10,9 @@ from msgspec.json import decode, encode
 
 from appduct.core import call_records
 from appduct.core.audit import AuditLine, Stats, args_hash
-from appduct.core.call_records import DIGEST_BYTES, RECORD_BYTES, CallRecord
+from appduct.core.call_records import RECORD_BYTES, CallRecord
+from appduct.core.digest import Span
 from appduct.core.interfaces import AppSocket, Pending, Reply, Timer, iso_time, stop
-from appduct.core.logs import digest
 from appduct.core.phases import Phase
 from appduct.core.registry import Tool
 from appduct.core.session import Session
@@ -20,7 +21,6 @@ from appduct.core.typed_text import args_to_keep
 from appduct.core.waits import WaitAfterCall
 from appduct.protocol.contract import (
     Called,
-    CallError,
     CallState,
     CallTool,
     Digest,
@@ -73,23 +73,24 @@ class Call(Pending):
         "_hint",
         "_id",
         "_instance",
-        "_is_over",
         "_logs_since",
         "_patience",
         "_record",
         "_reply",
         "_request",
+        "_sent_at",
         "_session",
         "_started",
         "_timer",
         "_wait",
+        "is_over",
         "sent_on",
     )
 
     def __init__(self, calls: Calls, session: Session, request: CallTool, reply: Reply) -> None:
         self._calls, self._session, self._request, self._reply = calls, session, request, reply
         self._id = next(calls.ids)
-        self._started = calls.sessions.clock.seconds()
+        self._started = self._sent_at = calls.sessions.clock.seconds()
         self.sent_on: AppSocket | None = None
         self._cursor = self._logs_since = 0
         self._hint: str | None = None
@@ -98,7 +99,7 @@ class Call(Pending):
         self._patience: Timer | None = None
         self._record: CallRecord | None = None
         self._instance = session.run.instance
-        self._is_over = False
+        self.is_over = False
 
     @property
     def seq(self) -> int:
@@ -112,7 +113,7 @@ class Call(Pending):
                 raise session.ended_error()
             if request.consent == "declined":
                 raise AppductError("policy_denied", "The user declined the call.", {"reason": "declined"})
-            if self._instance not in (None, session.run.instance):
+            if self._instance and self._instance != session.run.instance:
                 message = (
                     f"The call was not sent: its tab is gone, and another now has {session.identity.alias}."
                 )
@@ -137,7 +138,7 @@ class Call(Pending):
 
     def session_changed(self) -> None:
         session = self._session
-        if self._is_over:
+        if self.is_over:
             return
         if self.sent_on is None:
             self.advance()
@@ -147,7 +148,7 @@ class Call(Pending):
             self._abandon(AppductError("session_suspended", session.suspended_error().message))
 
     def cancel(self, reason: str) -> None:
-        if not self._is_over:
+        if not self.is_over:
             self._tell_app_to_stop(reason)
             self._abandon(AppductError("tool_cancelled", "The call was cancelled."))
         elif self._wait:
@@ -171,17 +172,30 @@ class Call(Pending):
         if frame.after is not UNSET and self._session.run.id:
             self._set_cursor(stream.promise(frame.after))
             self._note_position(self._cursor, self._logs_since)
+        if logs.latest <= self._logs_since:
+            self._conclude(frame, None)
+        elif self._wait and isinstance(frame, ToolResult):
+            self._conclude(frame, self._span().digest())
+        else:
+            # It stays in flight, so that the timeline knows it as running.
+            self.is_over = True
+            stop(self._timer)
+            self._span().when_explained(partial(self._conclude, frame))
+
+    def _conclude(self, frame: ToolResult | ToolError, problems: Digest | None) -> None:
         if isinstance(frame, ToolError):
             self._take_error(frame.error)
             return
-        answer = Called(frame.result, self._id, self._cursor, self._hint)
-        problems = answer.problems = digest(logs, self._logs_since)
+        answer = Called(frame.result, self._id, self._cursor, self._hint, problems)
         if self._wait:
-            self._wait.call_succeeded(answer, self._logs_since, self._request.notices)
+            self._wait.call_succeeded(answer, self._span(), self._request.notices)
         else:
             self._reply.succeed(answer)
             self._flush_if_alone()
-        self._finish("ok", problems, result=frame.result)
+        self._finish("ok", problems, frame.result)
+
+    def _span(self) -> Span:
+        return Span(self._calls.sessions, self._session, self._logs_since, self._sent_at)
 
     def take_progress(self, frame: ToolProgress) -> None:
         progress = Progress(None if frame.progress is UNSET else frame.progress, frame.message or None)
@@ -268,8 +282,10 @@ class Call(Pending):
             raise _invalid(
                 f"The app is not reading: over {MAX_UNSENT_BYTES} bytes of calls are still unsent."
             )
-        stop(self._patience)
-        session.latest_call_id, session.called_at = self._id, session.clock.seconds()
+        if self._patience:
+            stop(self._patience)
+        session.latest_call_id = self._id
+        session.called_at = self._sent_at = session.clock.seconds()
         self._set_cursor(session.events.now)
         self._set_log_cursor(session.logs.now)
         if request.wait_for:
@@ -284,7 +300,8 @@ class Call(Pending):
         self._flush_if_alone()
         self._start_deadline(tool)
         self._note_position(self._cursor, self._logs_since)
-        sessions.announce(session, "tool_call_started", {"name": tool.name, "callId": self._id})
+        started, identity = {"name": tool.name, "callId": self._id}, session.identity
+        sessions.feed.announce("tool_call_started", started, identity.id, identity.alias)
         if sessions.feed.call_watchers:
             self._tell_watchers()
 
@@ -308,36 +325,16 @@ class Call(Pending):
                 shown=position,
             )
             size = RECORD_BYTES + len(request.name) + len(args) + len(wait_for or "")
-            if calls.take(self._record.seq, int(session.clock.wall_time() * 1000), [self._record], [size]):
+            if calls.take_next(int(session.clock.wall_time() * 1000), self._record, size):
                 self._calls.sessions.store.save(session)
+            self._calls.sessions.held_reads.wake(session)
         elif position != self._record.began:
             call_records.move(calls.buffer, self._record, position)
         return self._record
 
-    def _note_end(
-        self,
-        outcome: Outcome,
-        seconds: float,
-        problems: Digest | None,
-        result: Raw,
-        error: AppductError | None,
-    ) -> None:
-        session = self._session
-        event, log = session.events.now, session.logs.now
-        record = self._record or self._note_position(event, log)
-        record.outcome, record.ended, record.seconds = outcome, (session.run.number, event, log), seconds
-        record.result, record.problems = result.copy(), problems
-        size = len(result) + (DIGEST_BYTES if problems else 0)
-        if error:
-            details = ABSENT if error.details is None else Raw(encode(error.details))
-            record.error = CallError(error.type, error.message, details)
-            size += len(error.message) + len(details)
-        session.calls.buffer.enlarge(record.seq, size)
-        self._calls.sessions.held_reads.wake(session)
-
     def _flush_if_alone(self) -> None:
         """Its records are then made while the other end works. Overlapping calls share a write instead."""
-        if self._session.in_flight.keys() <= {self._id}:
+        if len(in_flight := self._session.in_flight) == (self._id in in_flight):
             self._calls.flush()
 
     def _tell_watchers(self, outcome: Outcome | None = None, error_type: str | None = None) -> None:
@@ -393,14 +390,15 @@ class Call(Pending):
         if self._wait:
             self._wait.stop()
         if self.sent_on is not None:
-            error.problems = digest(self._session.logs, self._logs_since)
+            error.problems = self._span().digest()
         self._reply.fail(error)
         self._finish(_OUTCOMES.get(error.type, "error"), error.problems, error=error)
 
     def _retire(self) -> None:
-        self._is_over = True
+        self.is_over = True
         stop(self._timer)
-        stop(self._patience)
+        if self._patience:
+            stop(self._patience)
         self._session.in_flight.pop(self._id, None)
 
     def _finish(
@@ -411,19 +409,23 @@ class Call(Pending):
         error: AppductError | None = None,
     ) -> None:
         self._retire()
-        calls, request, identity = self._calls, self._request, self._session.identity
-        clock = calls.sessions.clock
+        calls, request, session = self._calls, self._request, self._session
+        clock, identity = session.clock, session.identity
         duration = clock.seconds() - self._started
         error_type = denied_reason = None
         if error and outcome == "denied" and isinstance(error.details, dict):
             denied_reason = error.details["reason"]
         elif error:
             error_type = error.type
-        if self._session.phase is not Phase.ENDED:
-            self._note_end(outcome, duration, problems, result, error)
+        if self._record or session.phase is not Phase.ENDED:
+            ended = session.run.number, session.events.now, session.logs.now
+            record = self._record or self._note_position(*ended[1:])
+            record.outcome, record.ended, record.seconds = outcome, ended, duration
+            call_records.keep_answer(session.calls.buffer, record, result, error, problems)
+            calls.sessions.held_reads.wake(session)
         if self.sent_on is not None:
             finished = {"name": request.name, "callId": self._id, "outcome": outcome}
-            calls.sessions.announce(self._session, "tool_call_finished", finished)
+            calls.sessions.feed.announce("tool_call_finished", finished, identity.id, identity.alias)
         if calls.sessions.feed.call_watchers:
             self._tell_watchers(outcome, error_type)
         calls.stats.calls[outcome].add(duration)
@@ -440,13 +442,15 @@ class Call(Pending):
                 request.consent or None,
                 error_type,
                 denied_reason,
+                identity.origin.user,
+                identity.origin.pid,
             )
         )
 
 
 def call_in_flight(session: Session, call_id: str) -> Call | None:
     call = session.in_flight.get(call_id)
-    return call if isinstance(call, Call) and call.sent_on is not None else None
+    return call if isinstance(call, Call) and call.sent_on is not None and not call.is_over else None
 
 
 def _invalid(message: str) -> AppductError:

@@ -21,6 +21,10 @@ class Origin(Struct, rename="camel", frozen=True, omit_defaults=True, gc=False):
     # The keys that a named program has built in.
     pins: list[str] | None = None
     pid: int | None = None
+    # Whose process asked for the link.
+    user: str | None = None
+    # A dev server's own session, which is only ever chosen by name.
+    is_passive: bool = False
     peer: str | None = None
     former_alias: str | None = None
     # The Android device that reaches the daemon through `adb reverse`.

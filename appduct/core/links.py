@@ -51,7 +51,9 @@ class Links:
     def __iter__(self) -> Iterator[LinkTerms]:
         return (link.terms for link in self.by_id.values())
 
-    def create(self, wanted: CreateLink, ttl_seconds: int, address: str, pin: str) -> tuple[LinkTerms, bytes]:
+    def create(
+        self, wanted: CreateLink, ttl_seconds: int, address: str, pin: str, user: str | None
+    ) -> tuple[LinkTerms, bytes]:
         """The link, and its token."""
         link_id, token = new_session_id(), new_token(needs_proof=wanted.transport == "web")
         pinned = pin if wanted.transport == "native" else None
@@ -64,6 +66,8 @@ class Links:
                 is_named=True,
                 pins=app.pins or None,
                 pid=app.pid or None,
+                user=user,
+                is_passive=app.passive,
                 peer=app.peer or None,
                 former_alias=app.former_alias or None,
             )

@@ -1,10 +1,9 @@
-"""A session's logs as a reader is given them: in pages, and as a digest of the problems."""
+"""A session's logs as a reader is given them: in pages."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import UNSET
-from msgspec.json import encode
 from msgspec.structs import replace
 
 from appduct.core.held_reads import HeldRead
@@ -13,21 +12,20 @@ from appduct.core.pages import select
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.stream import Mark, Stream
-from appduct.protocol.contract import Digest, LogEntry, LoggedRequest, LogPage, LogsSince
+from appduct.protocol.contract import LogEntry, LoggedRequest, LogPage, LogsSince
 from appduct.protocol.frames import PostedLog
 from appduct.protocol.limits import MAX_PAGE_BYTES
-from appduct.protocol.text import is_library_frame, printable, quoted
+from appduct.protocol.text import quoted
 
-_DIGEST_LINES = 4
-# With the counts around them, the lines stay under 1 KB.
-_DIGEST_LINES_BYTES = 840
+# The name of a server's entry for a request that it has served.
+SERVED = "request.served"
 _MOST_NAMED = 10
 
 
 def read_logs(session: Session, query: LogsSince) -> LogPage:
     logs = session.logs
     session.check_cursor(logs, query.since)
-    matches = _matches(logs, query.name, query.since, query.problems)
+    matches = log_matches(logs, query.name, query.since, query.problems)
     if query.last and len(matches) > query.last:
         # What was dropped before the newest few is no gap in them.
         first = logs.buffer.seqs[matches[-query.last]]
@@ -77,50 +75,7 @@ def logged_request(log: PostedLog) -> LoggedRequest | None:
     return LoggedRequest(request.method, request.url, request.ms, status, size, request.body or None)
 
 
-def digest(logs: Stream[PostedLog], since: int) -> Digest | None:
-    if logs.latest <= since:
-        return None
-    problems = [logs.buffer.entries[slot] for slot in _matches(logs, "*", since, True)]
-    dropped = logs.missing(since, logs.latest)
-    if not problems and not dropped:
-        return None
-    levels: Counter[str] = Counter()
-    # Those that say the same share a line, so that a retry loop does not crowd out the rest.
-    alike: dict[object, tuple[PostedLog, int]] = {}
-    for log in problems:
-        count, request = int(log.count or 1), log.request
-        levels[log.level] += count
-        key = log.level, (request.method, request.url, request.status) if request else log.message
-        first, earlier = alike.get(key, (log, 0))
-        alike[key] = first, earlier + count
-    shown = sorted(alike.values(), key=lambda each: each[0].level != "error")[:_DIGEST_LINES]
-    lines = [_line(log, count, _DIGEST_LINES_BYTES // max(2, len(shown))) for log, count in shown]
-    return Digest(levels["error"], levels["warn"], lines, since, dropped or None)
-
-
-def _line(log: PostedLog, count: int, room: int) -> str:
-    """The message gives way before the place that it came from does."""
-    said = log.message
-    if log.request and log.request.body:
-        said = f"{said}: {log.request.body}"
-    frame = min(log.stack or [""], key=is_library_frame)
-    # A place loses its start, since it ends with the file and the line.
-    place = frame and f" at {_cut(printable(frame)[::-1], room // 2)[::-1]}"
-    label = _cut(f"{log.level} {log.name}", 40) + (f" ({count} times): " if count > 1 else ": ")
-    return label + _cut(said, room - len(encode(label + place))) + place
-
-
-def _cut(text: str, room: int) -> str:
-    """One printable line, whose JSON has at most `room` bytes."""
-    line = whole = printable(text[:room])
-    while (excess := len(encode(line)) - room) > 0 and whole:
-        # No character takes more than four bytes.
-        whole = whole[: -max(1, excess // 4)]
-        line = f"{whole}…"
-    return line
-
-
-def _matches(logs: Stream[PostedLog], pattern: str, since: int, only_problems: bool) -> Sequence[int]:
+def log_matches(logs: Stream[PostedLog], pattern: str, since: int, only_problems: bool) -> Sequence[int]:
     slots, entries = logs.buffer.matches(pattern, since), logs.buffer.entries
     return [slot for slot in slots if is_problem(entries[slot])] if only_problems else slots
 
@@ -129,6 +84,7 @@ def _served(logs: Stream[PostedLog], slot: int) -> LogEntry:
     seq, _, log = logs.buffer.at(slot)
     entry = LogEntry(seq, logs.run_at(seq), log.ts, log.name, log.level, log.message, log.stack or None)
     entry.count, entry.request = int(log.count) if log.count else None, logged_request(log)
+    entry.serving = log.serving or None
     return entry
 
 

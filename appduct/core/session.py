@@ -60,11 +60,16 @@ class Session:
     clock: Clock
     run: Run
     streams: dict[StreamName, Stream[Any]]
+    # The same streams, for code that is about one of them.
+    events: Stream[PostedEvent] = field(init=False)
+    logs: Stream[PostedLog] = field(init=False)
+    calls: Stream[CallRecord] = field(init=False)
     tokens: Tokens = Factory(Tokens)
     tools: Registry[Tool] = Factory(Registry)
     declared_events: Registry[EventDescriptor] = Factory(Registry)
-    # Only `move` changes these two.
+    # Only `move` changes these three.
     phase: Phase = field(default=Phase.NEW, init=False)
+    has_ended: bool = field(default=False, init=False)
     _timer: Timer | None = field(default=None, init=False)
     # While it lives, it has one of these two.
     socket: AppSocket | None = None
@@ -73,35 +78,25 @@ class Session:
     in_flight: dict[str, CallInFlight] = Factory(dict)
     latest_call_id: str | None = None
     called_at: float = -math.inf
+    # It has logged a request that it served.
+    serves: bool = False
     observers: dict[Observer, None] = Factory(dict)
     # The expired session whose history it has taken on, and the later one that has taken on its own.
     earlier: "Session | None" = None
     heir: "Session | None" = None
 
+    def __attrs_post_init__(self) -> None:
+        self.events, self.logs, self.calls = self.streams["event"], self.streams["log"], self.streams["call"]
+
     def move(self, trigger: Trigger) -> None:
         """Goes to the next phase, and stops the timer of the one that it leaves."""
         self.phase = TRANSITIONS[self.phase][trigger]
+        self.has_ended = self.phase in OVER
         stop(self._timer)
 
     def limit_phase(self, seconds: float, then: Callable[..., object], *args: object) -> None:
         """Calls `then` if the session is still in this phase after that long."""
         self._timer = self.clock.callLater(seconds, then, *args)
-
-    @property
-    def events(self) -> Stream[PostedEvent]:
-        return self.streams["event"]
-
-    @property
-    def logs(self) -> Stream[PostedLog]:
-        return self.streams["log"]
-
-    @property
-    def calls(self) -> Stream[CallRecord]:
-        return self.streams["call"]
-
-    @property
-    def has_ended(self) -> bool:
-        return self.phase in OVER
 
     @property
     def suspend_reason(self) -> SuspendReason | None:
@@ -137,6 +132,15 @@ class Session:
             return False
         return not (self.suspend_reason == "daemon_restart" and self.has_just_left)
 
+    @property
+    def may_serve(self) -> bool:
+        """A program may be a server that has yet to log its first request."""
+        return self.serves or (self.socket is not None and self.identity.origin.pid is not None)
+
+    @property
+    def offers_anything(self) -> bool:
+        return bool(self.tools or self.declared_events) or not self.is_known
+
     def lineage(self) -> list["Session"]:
         """Oldest first, and itself last."""
         found = [self]
@@ -169,6 +173,9 @@ class Session:
             run=self.run.number,
             suspended_at=iso_time(self.absence.since) if self.absence else None,
             suspend_reason=self.suspend_reason,
+            serves=self.serves,
+            pid=identity.origin.pid,
+            user=identity.origin.user,
         )
 
     @property

@@ -1,7 +1,7 @@
 """The life of sessions: opened, suspended, continued and ended."""
 
 import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from appduct.core.aliases import Numbering
 from appduct.core.buffer import Budget, Buffer
+from appduct.core.choosing import choosable, roll_call
 from appduct.core.config import Config
 from appduct.core.ended import EndedSessions
 from appduct.core.feed import Feed
@@ -33,7 +34,6 @@ from appduct.protocol.link import base64url
 from appduct.protocol.text import quoted
 from appduct.protocol.tokens import new_token, token_hash
 
-_MOST_NAMED = 50
 _DOUBTED_SECONDS = 5
 _HOW_TO_CONNECT = (
     " Start the app. In a Vite, Next.js, Expo or React Native project, "
@@ -70,6 +70,8 @@ class Sessions:
         self.lowest_start = 0
         self._away_by_model: dict[str, dict[Session, None]] = {}
         self._numbering = Numbering()
+        # The session that each alias was last taken from.
+        self._lenders: dict[str, Session] = {}
 
     def find(self, selector: str) -> Session | None:
         return self.by_id.get(self.links.session_of(selector)) or self.by_alias.get(selector)
@@ -80,19 +82,20 @@ class Sessions:
             if session is None:
                 raise self.unknown(selector)
             return session
-        everyone = self.by_id.values()
-        candidates: Collection[Session] = self.active or [each for each in everyone if each.has_just_left]
-        if len(candidates or everyone) == 1:
-            return next(iter(candidates or everyone))
-        if candidates or any(session.suspend_reason == "app_backgrounded" for session in everyone):
-            raise AppductError("ambiguous_session", f"Name one of these sessions: {self._roll_call()}.")
+        candidates = choosable(self.active, self.by_id.values())
+        if len(candidates) == 1:
+            return candidates[0]
+        if any(
+            each.socket or each.has_just_left or each.suspend_reason == "app_backgrounded"
+            for each in candidates
+        ):
+            raise AppductError("ambiguous_session", f"Name one of these sessions: {roll_call(candidates)}.")
         raise self.none_connected()
 
     def none_connected(self) -> AppductError:
-        away = f" These are away: {self._roll_call()}." if self.by_id else ""
-        return AppductError(
-            "no_session", f"No app is connected.{self.peers.remark() or _HOW_TO_CONNECT}{away}"
-        )
+        advice = self.peers.remark() or _HOW_TO_CONNECT
+        others = f" These can be named: {roll_call(self.by_id.values())}." if self.by_id else ""
+        return AppductError("no_session", f"No app is connected.{advice}{others}")
 
     def unknown(self, selector: str) -> AppductError:
         if selector in self.links.by_id:
@@ -100,7 +103,7 @@ class Sessions:
         elif self.links.has_expired(selector):
             message = f"The link {selector} expired before an app claimed it."
         else:
-            others = f"There are: {self._roll_call()}" if self.by_id else "No app is connected"
+            others = f"There are: {roll_call(self.by_id.values())}" if self.by_id else "No app is connected"
             message = f"No session has the id or alias {quoted(selector)}. {others}.{self.peers.remark()}"
             if self.ended.find(selector):
                 message += " The timeline still has the history of the one that expired."
@@ -162,10 +165,9 @@ class Sessions:
         return news | {"interruptedAfter": session.events.latest} if was_interrupted else news
 
     def give_up_alias(self, session: Session) -> None:
-        """The session lives on, numbered."""
-        former = session.identity
-        self._reidentify(session, replace(former, alias=self.free_alias(former.base_alias)))
-        self.store.save(session)
+        """The session lives on, numbered, and gets the alias back if it outlasts the one that takes it."""
+        self._lenders[session.identity.alias] = session
+        self._rename(session, self.free_alias(session.identity.base_alias))
 
     def attach(self, session: Session, socket: AppSocket, frame: Opening) -> None:
         self._forget_absence(session)
@@ -192,6 +194,13 @@ class Sessions:
         self.detach(session, reason, self.clock.wall_time())
         self.store.save(session)
         self.announce(session, "session_suspended", {"reason": reason} | session.break_news())
+        alias, pid = session.identity.alias, session.identity.origin.pid
+        has_exited = reason == "app_closed" or (
+            reason == "connection_lost" and pid and not self.is_running(pid)
+        )
+        if has_exited and (lender := self._lenders.pop(alias, None)) and lender.socket is not None:
+            self._rename(session, self.free_alias(session.identity.base_alias))
+            self._rename(lender, alias)
 
     def detach(self, session: Session, reason: SuspendReason, at: float) -> None:
         """Makes the session wait for its app, for what is left of the grace that began at `at`."""
@@ -284,6 +293,10 @@ class Sessions:
         self.feed.announce(kind, data, session.identity.id, session.identity.alias)
         self.held_reads.wake(session)
 
+    def _rename(self, session: Session, alias: str) -> None:
+        self._reidentify(session, replace(session.identity, alias=alias))
+        self.store.save(session)
+
     def _reidentify(self, session: Session, identity: Identity) -> None:
         former = session.identity.alias
         if identity.alias != former:
@@ -317,16 +330,12 @@ class Sessions:
         self._forget_absence(session)
         _discard(self.by_app, identity.origin.app, session)
         del self.by_id[identity.id]
+        self._lenders.pop(identity.alias, None)
         self.active.pop(session, None)
         self.store.forget_session(identity.id)
         session.tell_observers()
         session.tools, session.declared_events = Registry(), Registry()
         self.announce(session, kind, {})
-
-    def _roll_call(self) -> str:
-        sessions = sorted(self.by_id.values(), key=lambda session: session.state)
-        named = ", ".join(f"{session.identity.alias} ({session.state})" for session in sessions[:_MOST_NAMED])
-        return named + (f" and {len(sessions) - _MOST_NAMED} more" if len(sessions) > _MOST_NAMED else "")
 
 
 def _discard(groups: dict[str, dict[Session, None]], key: str, session: Session) -> None:

@@ -146,6 +146,11 @@ class Stream(Generic[Kept]):
         self.buffer.extend(first, time, entries, sizes)
         return last > self._numbers.ceiling and self.reserve(last)
 
+    def take_next(self, time: int, entry: Kept, size: int) -> bool:
+        seq = self._latest = self._latest + 1
+        self.buffer.append(seq, time, entry, size)
+        return seq > self._numbers.ceiling and self.reserve(seq)
+
     def start_waits_at(self, seq: int) -> bool:
         former = self._numbers.wait_from
         if former.seq == seq and former.run == self._run.number:

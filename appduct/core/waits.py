@@ -7,15 +7,16 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from appduct.core.buffer import Retained
+from appduct.core.choosing import choosable
+from appduct.core.digest import Span
 from appduct.core.identity import Identity
 from appduct.core.interfaces import Clock, Pending, Reply, Timer, stop
-from appduct.core.logs import digest
 from appduct.core.pages import served
 from appduct.core.phases import SETTLED
 from appduct.core.session import Session
 from appduct.core.sessions import Sessions
 from appduct.core.stream import Mark
-from appduct.protocol.contract import Called, Digest, Notice, Waited, WaitFor, WaitForSession, Waiting
+from appduct.protocol.contract import Called, Notice, Waited, WaitFor, WaitForSession, Waiting
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import PostedEvent
 from appduct.protocol.limits import DEFAULT_CALL_TIMEOUT_MS, wait_timeout_ms
@@ -33,7 +34,7 @@ class EventWait(Pending):
         self._pattern, self._max_bytes = wanted.name, wanted.payload_max_bytes or None
         self._timeout_ms = wait_timeout_ms(wanted.timeout_ms or None)
         self._timer: Timer | None = None
-        self._logs_since = session.logs.wait_from.seq
+        self._span = Span(sessions, session, session.logs.wait_from.seq, session.called_at)
         self.is_waiting = self._follows_a_call = False
 
     def begin(self, place: Mark) -> None:
@@ -101,11 +102,8 @@ class EventWait(Pending):
         }
         details = {key: value for key, value in known.items() if value is not None}
         error = AppductError("tool_timeout", " ".join(self._what_happened_instead(details)), details)
-        error.problems = self._problems()
+        error.problems = self._span.digest()
         self._fail(error)
-
-    def _problems(self) -> Digest | None:
-        return digest(self._session.logs, self._logs_since)
 
     def _what_happened_instead(self, details: dict[str, int]) -> list[str]:
         session, pattern, since = self._session, self._pattern, self._place.seq
@@ -153,8 +151,8 @@ class WaitAfterCall(EventWait):
         elif event.seq > self._place.seq and len(self._early) < _MOST_SET_ASIDE:
             self._early.append((event, self._dropped))
 
-    def call_succeeded(self, called: Called, logs_since: int, notices: bool) -> None:
-        self._logs_since = logs_since
+    def call_succeeded(self, called: Called, span: Span, notices: bool) -> None:
+        self._span = span
         self._called, self._place = called, Mark(called.cursor, self._place.run)
         for event, dropped in self._early:
             if event.seq > called.cursor:
@@ -168,14 +166,18 @@ class WaitAfterCall(EventWait):
         if self.is_waiting:
             if notices:
                 # A restart of the daemon would lose the digest so far.
-                so_far = replace(called, problems=self._problems())
+                so_far = replace(called, problems=span.digest())
                 waiting = Waiting(self._session.identity.id, self._place.run, call=so_far)
                 self._reply.notify(Notice(self._reply.request_id, waiting=waiting))
             self.start_timeout(notices)
 
     def _succeed(self, waited: Waited) -> None:
-        if self._called:
-            self._reply.succeed(replace(self._called, problems=self._problems(), **asdict(waited)))
+        if called := self._called:
+            # Nothing can fail it from here on.
+            self._called, answer = None, replace(called, **asdict(waited))
+            self._span.when_explained(
+                lambda problems: self._reply.succeed(replace(answer, problems=problems))
+            )
 
     def _fail(self, error: AppductError) -> None:
         self.stop()
@@ -189,7 +191,7 @@ class WaitAfterCall(EventWait):
             }
             details |= error.details if isinstance(error.details, dict) else {}
             failure = AppductError(error.type, f"The call ran, but its wait failed. {error.message}", details)
-            failure.problems = error.problems or self._problems()
+            failure.problems = error.problems or self._span.digest()
             self._reply.fail(failure)
 
 
@@ -223,7 +225,8 @@ class SessionWait(Pending):
 
     def _session(self) -> Session | None:
         if self._selector is UNSET:
-            return next((each for each in reversed(self._sessions.active) if each.phase in SETTLED), None)
+            ready = [each for each in self._sessions.active if each.phase in SETTLED]
+            return next(reversed(choosable(ready, ())), None)
         return self._sessions.find(self._selector)
 
     def _time_out(self, timeout_ms: int) -> None:

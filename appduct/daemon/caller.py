@@ -24,6 +24,9 @@ _log = Logger(namespace="appduct")
 
 
 class Output(Protocol):
+    def user(self) -> str | None:
+        """Whose process is at the other end."""
+
     def send_reply(self, line: bytes | LongMessage) -> None: ...
 
     def send_notification(self, line: bytes) -> None: ...

@@ -20,6 +20,7 @@ from appduct.core.calls import Calls
 from appduct.daemon.addresses import BACKLOG
 from appduct.daemon.caller import Caller, Handler
 from appduct.daemon.flow_control import FlowControl, LongMessage, Outgoing
+from appduct.daemon.process import user_at
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_REQUEST_BYTES, MAX_UNSENT_BYTES
 
@@ -68,6 +69,9 @@ class ControlConnection(Protocol):
             else:
                 self._caller.take_line(line)
         return bool(self._lines)
+
+    def user(self) -> str | None:
+        return user_at(self.flow.transport.getHandle())
 
     def send_reply(self, line: bytes | LongMessage) -> None:
         self.flow.send(line)

@@ -132,7 +132,8 @@ class Methods:
             address, port = address or advertised_address(config), host.wss_port
             hint = host.advertise(address)
         ttl = params.ttl_seconds or config.link_ttl_seconds
-        terms, token = self._sessions.links.create(params, ttl, str(address), host.pin)
+        user = exchange.caller.output.user() if params.app else None
+        terms, token = self._sessions.links.create(params, ttl, str(address), host.pin, user)
         payload = encode_payload(Link(address, port, terms.id, token, terms.expires_at))
         endpoint = contract.Endpoint(address.version, str(address), port)
         return contract.NewLink(terms.id, payload, endpoint, terms.expires_at, host.pin, hint)

@@ -2,9 +2,13 @@
 
 import gc
 import os
+import pwd
 import resource
 import select
 import signal
+import socket
+import struct
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -45,6 +49,23 @@ def is_running(pid: int) -> bool:
     except OSError as error:
         return isinstance(error, PermissionError)
     return True
+
+
+def user_at(connection: socket.socket) -> str | None:
+    """The user at the other end of a Unix socket, by name or else by number."""
+    # Linux's `struct ucred` and the BSDs' `struct xucred` both have the uid second.
+    if sys.platform == "linux":
+        level, option = socket.SOL_SOCKET, socket.SO_PEERCRED
+    else:
+        level, option = 0, socket.LOCAL_PEERCRED
+    try:
+        _, uid = struct.unpack_from("II", connection.getsockopt(level, option, 128))
+    except OSError:
+        return None
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
 
 
 def raise_open_file_limit() -> int:

@@ -396,6 +396,8 @@ class LogEntry(Body):
     stack: list[str] | None = None
     count: int | None = None
     request: LoggedRequest | None = None
+    # A server's id for the request that it was serving.
+    serving: str | None = None
 
 
 class LogPage(Body):
@@ -638,6 +640,8 @@ class LoggedEntry(Entry, tag="log"):
     stack: list[str] | None = None
     count: int | None = None
     request: LoggedRequest | None = None
+    # A server's id for the request that it was serving.
+    serving: str | None = None
 
 
 class RelaunchEntry(Entry, tag="relaunch"):

@@ -110,6 +110,9 @@ class FakeCaller:
         self.replies, self.notifications = {}, []
         self._last_id = 0
 
+    def user(self):
+        return "dev"
+
     def send_reply(self, line):
         reply = json.loads(line if isinstance(line, bytes) else b"".join(line.pieces))
         assert reply["id"] not in self.replies, "a request was answered twice"

@@ -1,11 +1,13 @@
 """No seq is used twice, and no loss goes untold, however the daemon ends."""
 
 import os
+import pwd
 import resource
 import signal
 
 import pytest
 
+from tests.control.launches import launch as launch
 from tests.core.world import START, FakeApp, restored
 from tests.support.daemon import Daemon, RpcError
 from tests.support.raw_app import tool
@@ -119,3 +121,26 @@ def test_a_clean_stop_on_a_full_disk_says_what_it_did_not_save(state_dir, raw_ap
     daemon.start()
     app.resume().post("next")
     assert daemon.call("events.wait", name="next", since=1200)["event"]["seq"] > 1200
+
+
+@pytest.mark.skipif(
+    not hasattr(resource, "prlimit"), reason="needs prlimit to make another process's writes fail"
+)
+def test_no_seq_is_used_twice_when_not_one_byte_could_be_written(daemon, launch):
+    launch(daemon).post_all("first").exit()
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    launch(daemon).post_all(*["unsaved"] * 3000)
+    since, cursor = daemon.call("events.since")["cursor"], daemon.call("timeline.read")["cursor"]
+
+    daemon.restart(signal.SIGKILL)
+    launch(daemon).post_all(*["new"] * 3100)
+
+    assert len(daemon.call("events.since", since=since)["events"]) == 3100
+    read = daemon.call("timeline.read", cursor=cursor, name="new")
+    assert sum(entry["kind"] == "event" for entry in read["entries"]) == 3100
+    assert not list(daemon.state_dir.glob("seq-reserve.*"))
+
+
+def test_a_programs_session_says_whose_process_it_is(daemon, launch):
+    launch(daemon)
+    assert daemon.call("sessions.describe")["user"] == pwd.getpwuid(os.getuid()).pw_name

@@ -10,12 +10,14 @@ import pytest
 
 from appduct.daemon.store import SessionStore
 from appduct.state.directory import StateDir
+from tests.core.timelines import Launch, read, words
 from tests.core.world import FakeApp, FakeClock, at_once, event, restored
 from tests.support.daemon import RpcError, eventually
 from tests.support.raw_app import token_of, tool
 
 CLEAN_AND_KILLED = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 FORMAT_1 = Path(__file__).parent / "store_format_1"
+FORMAT_3 = Path(__file__).parent / "store_format_3"
 FORMAT_2 = Path(__file__).parent / "store_format_2"
 
 
@@ -308,7 +310,24 @@ def test_format_2_opens_whole(tmp_path):
     assert {method: world.call(method) for method in sample["answers"]} == sample["answers"]
     resumed = FakeApp(world, sample["claimed"]).resume(sample["resumeToken"], run="r2", continued=True)
     assert resumed.ack["events_received"] == 2
+    assert "run2" in words(read(world))
     FakeApp(world, sample["paired"]).resume(sample["pairedToken"], run="g2")
     assert world.call("sessions.describe", selector="iphone-16")["latestSeq"] == 2
     assert FakeApp(world, sample["unclaimed"]).claim().ack["alias"] == "rack-2"
+    store.close()
+
+
+def test_format_3_opens_whole(tmp_path):
+    shutil.copytree(FORMAT_3, tmp_path, dirs_exist_ok=True)
+    sample = json.loads((FORMAT_3 / "expected.json").read_text())
+
+    world, store, _ = restored(tmp_path, sample["stoppedAt"] + 1)
+
+    assert {method: world.call(method) for method in sample["answers"]} == sample["answers"]
+    reloaded = Launch(world, "r3", "shop", {"instance": "tab"}).post("three")
+    assert reloaded.app.id == sample["answers"]["sessions.list"][0]["sessionId"]
+    assert words(read(world, cursor=sample["cursor"])) == "interrupted run3 three"
+    FakeApp(world, sample["paired"]).resume(sample["pairedToken"], run="g2")
+    assert world.call("sessions.describe", selector="iphone-16")["latestSeq"] == 2
+    assert FakeApp(world, sample["unclaimed"]).claim().ack["alias"] == "rack"
     store.close()

@@ -49,6 +49,7 @@ class Entries:
             stack=log.stack or None,
             count=int(log.count) if log.count else None,
             request=logged_request(log),
+            serving=log.serving or None,
         )
 
     def call(self, slot: int, run: int) -> CallEntry:
@@ -80,7 +81,7 @@ class Entries:
         return RelaunchEntry(*self._who, run, time, after)
 
     def dropped(self, run: int, time: int, name: StreamName, count: int | None) -> GapEntry:
-        message = f"Up to {count} {name}s, of any name, are gone unread."
+        message = f"{name.capitalize()}s of any name are gone unread: up to {count}."
         if count is None:
             message = f"The daemon was killed, and any {name}s that were unread are gone."
         return GapEntry(*self._who, run, time, reason="dropped", of=[name], message=message, dropped=count)

@@ -626,6 +626,7 @@ export interface LogEntry {
   stack?: string[];
   count?: number;
   request?: LoggedRequest;
+  serving?: string;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
@@ -750,6 +751,7 @@ export interface LoggedEntry {
   stack?: string[];
   count?: number;
   request?: LoggedRequest;
+  serving?: string;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
