@@ -8,7 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
   {
-    files: ["test/projects/**/*.{js,jsx,cjs}", "test/guest/pages/**/*.{js,jsx}"],
+    files: ["test/projects/**/*.{js,jsx,cjs}", "test/guest/pages/**/*.{js,jsx}", "test/screen/**/*.jsx"],
     languageOptions: {
       globals: { ...globals.browser, ...globals.node, ...globals.jest },
       parserOptions: { ecmaFeatures: { jsx: true } },

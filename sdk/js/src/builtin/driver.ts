@@ -6,6 +6,8 @@ export interface View<Handle = unknown> {
   readonly url?: string | undefined;
   readonly title?: string | undefined;
   readonly nodes: OutlineNode<Handle>[];
+  /** Whether a dialog or a menu shuts off the rest of the screen, which `nodes` then leaves out. */
+  readonly isModal?: boolean | undefined;
 }
 
 export interface Driver<Handle = unknown> {
@@ -14,6 +16,8 @@ export interface Driver<Handle = unknown> {
   query?(selector: string, within?: Handle): OutlineNode<Handle>[];
   /** The passwords that are in fields now, or were typed by a step. No answer holds them, wherever the app shows them. */
   secrets?(): string[];
+  /** Resolves, within a bound, once an app that has just started has something to show. */
+  whenLoaded?(): Promise<void>;
   /** Begins one call of `act`. */
   begin(): Hands<Handle>;
 }
@@ -28,7 +32,7 @@ export interface Hands<Handle = unknown> {
   pause(ms: number): Promise<void>;
   /** Resolves, within a bound, once what the steps began is over. */
   settle(): Promise<void>;
-  /** The address of the new page, once a step has begun to load one. */
+  /** The address of the new page, once a step has begun to load one. Empty if it is not known. */
   leavingFor?(): string | undefined;
   /** Stops watching. Gives what the answer should say beside the changes, such as that a request is still pending. */
   end(): string[];

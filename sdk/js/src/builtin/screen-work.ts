@@ -6,7 +6,7 @@ import { show, type Narrowing } from "./show";
 import { act } from "./step-loop";
 
 export interface ScreenWork {
-  show(narrowing: Narrowing, notes: string[]): object;
+  show(narrowing: Narrowing, notes: string[]): Promise<object>;
   act(steps: JsonObject[], context: BuiltinContext): Promise<object>;
 }
 
@@ -14,9 +14,12 @@ export function workWith(driver: Driver): ScreenWork {
   // There is one pointer and one focus, so calls take turns.
   let last: Promise<unknown> = Promise.resolve();
   return {
-    show: (narrowing, notes) => show(driver, narrowing, notes),
+    async show(narrowing, notes) {
+      await driver.whenLoaded?.();
+      return show(driver, narrowing, notes);
+    },
     act(steps, context) {
-      const answer = last.then(() => act(driver, steps, context));
+      const answer = last.then(() => driver.whenLoaded?.()).then(() => act(driver, steps, context));
       last = answer.catch(() => undefined);
       return answer;
     },

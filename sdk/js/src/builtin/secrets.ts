@@ -33,7 +33,7 @@ export function withoutSecrets(nodes: readonly OutlineNode[], hide: (text: strin
 
 /** The screen, with no secret in it, even one that the app prints as text. */
 export function lookSafely(driver: Driver): View {
-  const { url, title, nodes } = driver.look();
+  const { url, title, nodes, isModal } = driver.look();
   const hide = secretHider(driver);
-  return { url: url && hide(url), title: title && hide(title), nodes: withoutSecrets(nodes, hide) };
+  return { url: url && hide(url), title: title && hide(title), nodes: withoutSecrets(nodes, hide), isModal };
 }

@@ -4,13 +4,14 @@ import type { JsonObject } from "../core/json";
 import { abridge } from "../core/text";
 import { diff } from "./diff";
 import type { Driver, Hands, View } from "./driver";
-import { flatten, lineOf, type OutlineNode } from "./outline";
-import { heading, print, roomBeside } from "./print";
+import { flatten, HIDDEN, lineOf, type OutlineNode } from "./outline";
+import { heading, print, roomBeside, type Marked } from "./print";
 import { refusal } from "./refusal";
 import { lookSafely, secretHider, withoutSecrets } from "./secrets";
 import { describeStep, parseSteps, type Step } from "./steps";
 import { describeMiss, findAll } from "./target";
 
+const BEHIND_MODAL = ". An open dialog or menu shuts off the rest";
 const MAX_NOTES = 6;
 /** An error's message holds 4,096 characters. */
 const CHANGES_IN_ERROR_BYTES = 1200;
@@ -28,7 +29,8 @@ export async function act(driver: Driver, given: JsonObject[], context: BuiltinC
       const node = await reach(step, driver, hands, () => context.signal.aborted || isLeaving());
       if (context.signal.aborted || isLeaving()) break;
       if (step.verb !== "wait" && step.verb !== "gone") await hands.perform(step, node);
-      if (step.verb === "fill" && !node?.isSecret) context.showArgument(`/steps/${ran}/text`);
+      const isPlainText = step.verb === "fill" && !node?.isSecret && secretHider(driver)(step.text!) === step.text;
+      if (isPlainText) context.showArgument(`/steps/${ran}/text`);
       ran++;
     }
     if (!context.signal.aborted) await hands.settle();
@@ -40,17 +42,17 @@ export async function act(driver: Driver, given: JsonObject[], context: BuiltinC
     .end()
     .slice(0, MAX_NOTES)
     .map((note) => abridge(hide(note), 200));
+  const destination = hands.leavingFor?.();
+  if (destination !== undefined && problem === undefined) {
+    const skipped = ran < steps.length ? ` Only ${ran} of ${steps.length} steps ran: send the rest again.` : "";
+    notes.push(`A new page is loading. The next call reaches it.${skipped}`);
+    return { loading: heading(hide(destination)) ?? true, notes };
+  }
   const after = lookSafely(driver);
-  const changes = diff(withoutSecrets(before.nodes, hide), after.nodes);
+  const changes = changesBetween(before, after, driver);
   if (problem !== undefined) {
     const changed = print(changes, CHANGES_IN_ERROR_BYTES).map((line) => line.trim());
     throw refusal(hide(describeFailure(steps, ran, problem, notes, changed)));
-  }
-  const destination = hands.leavingFor?.();
-  if (destination !== undefined) {
-    const skipped = ran < steps.length ? ` Only ${ran} of ${steps.length} steps ran: send the rest again.` : "";
-    notes.push(`A new page is loading. The next call reaches it.${skipped}`);
-    return { loading: heading(hide(destination)), notes };
   }
   const fields = {
     url: after.url === before.url ? undefined : heading(after.url),
@@ -61,24 +63,44 @@ export async function act(driver: Driver, given: JsonObject[], context: BuiltinC
   return { ...fields, changed: print(changes, roomBeside(fields)) };
 }
 
+/** What each screen showed before a dialog shut it off. */
+const behindModal = new WeakMap<Driver, readonly OutlineNode[]>();
+
+/** What is behind a dialog has neither gone as the dialog opens, nor come as it closes. */
+function changesBetween(before: View, after: View, driver: Driver): Marked[] {
+  let old: readonly OutlineNode[] = before.nodes;
+  if (before.isModal && !after.isModal) {
+    const behind = behindModal.get(driver) ?? [];
+    const known = new Set(flatten(behind).map(({ handle }) => handle));
+    old = [...behind, ...old.filter(({ handle }) => !known.has(handle))];
+  }
+  if (!after.isModal) behindModal.delete(driver);
+  else if (!before.isModal) behindModal.set(driver, before.nodes);
+  const changes = diff(withoutSecrets(old, secretHider(driver)), after.nodes);
+  return after.isModal && !before.isModal ? changes.filter(({ mark }) => mark !== "-") : changes;
+}
+
 /** Waits until the step can be done, and gives its target. */
-async function reach(
+export async function reach(
   step: Step,
   driver: Driver,
   hands: Hands,
   isOver: () => boolean,
+  subject = "its target",
 ): Promise<OutlineNode | undefined> {
   const { verb, target } = step;
   if (target === undefined) return undefined;
   const dueAt = performance.now() + step.timeoutMs;
   while (!isOver()) {
-    const { nodes } = lookSafely(driver);
-    const found = findAll(target, nodes, driver);
+    const { nodes, isModal } = driver.look();
+    const hide = secretHider(driver);
+    // A password may be an ordinary word, which the outline hides wherever it stands. Either spelling will do.
+    const found = findAll(target, target.includes(HIDDEN) ? withoutSecrets(nodes, hide) : nodes, driver);
     const [node] = found;
     let explain: () => string;
     if (verb === "gone") {
       if (!node) return undefined;
-      explain = () => `is still on the screen: ${lineOf(node, 60)}`;
+      explain = () => `is still on the screen: ${lineOf(withoutSecrets([node], hide)[0]!, 60)}`;
     } else if (verb === "wait" && node) {
       return node;
     } else if (node && found.length === 1) {
@@ -86,10 +108,12 @@ async function reach(
       if (obstacle === undefined) return node;
       explain = () => obstacle;
     } else {
-      explain = () => describeMiss(target, found, nodes);
+      explain = () =>
+        describeMiss(target, withoutSecrets(found, hide), withoutSecrets(nodes, hide)) +
+        (isModal && !node ? BEHIND_MODAL : "");
     }
     const left = dueAt - performance.now();
-    if (left <= 0) throw refusal(`its target ${explain()}`);
+    if (left <= 0) throw refusal(`${subject} ${explain()}`);
     await hands.pause(left);
   }
   return undefined;
