@@ -40,7 +40,7 @@ test-packages: $(INSTALLED_DEV)
 
 test-playwright: $(INSTALLED_DEV)
 	$(MAKE) -C sdk/js dist
-	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright
+	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers
 
 test-js test-kotlin test-swift test-react-native: test-%: $(INSTALLED_DEV)
 	$(MAKE) -C sdk/$* test

@@ -76,6 +76,11 @@ def _is_written_by_pydantic(kind: type) -> bool:
     return hasattr(kind, "__pydantic_serializer__") or comes_from(kind, "pydantic")
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_djangos(kind: type, name: str) -> bool:
+    return any(base.__name__ == name and base.__module__.startswith("django.") for base in kind.__mro__)
+
+
 def _objects_to_dicts(value: Any) -> Any:
     """Turns objects into what msgspec writes, at any depth. Raises RecursionError for a cycle.
 
@@ -83,8 +88,11 @@ def _objects_to_dicts(value: Any) -> Any:
     """
     if isinstance(value, enum.Enum):
         return _objects_to_dicts(value.value)
-    if isinstance(value, PurePath):
-        return str(value)
+    if isinstance(value, PurePath | str) or _is_djangos(value.__class__, "Promise"):
+        # The second step is for a subclass that stays itself, as Django's SafeString does.
+        return str.__str__(str(value))
+    if _is_djangos(value.__class__, "QuerySet"):
+        value = list(value)
     if _is_written_by_pydantic(value.__class__):
         from pydantic_core import to_jsonable_python
 
@@ -176,5 +184,7 @@ def text_of(value: object) -> str:
 
 def cut_text(text: str, longest: int = MAX_TEXT_LENGTH) -> str:
     """The longest start of `text` within that many UTF-16 units, with `?` for a lone surrogate."""
+    if type(text) is str and text.isascii():
+        return text[:longest]
     units = text[:longest].encode("utf-16-le", "replace")[: 2 * longest]
     return units.decode("utf-16-le", "ignore")

@@ -9,27 +9,28 @@ import logging
 import sys
 import threading
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import MemoryHandler, QueueHandler
 from typing import Any
 
+from appduct.app import hosts, recording, serving
 from appduct.app.encoding import text_of
-from appduct.app.stacks import describe, frame_line, stack_of
+from appduct.app.hosts import django, flask, twisted
+from appduct.app.recording import Record, Recorder
+from appduct.app.stacks import describe_with_causes, frame_line, stack_of
 from appduct.app.threads import socket_thread
 from appduct.protocol.contract import LogLevel
 from appduct.protocol.limits import MAX_STACK_FRAMES
 
-# Takes a log's name, level, message and stack.
-Record = Callable[[str, LogLevel, str, list[str]], None]
-
-_UNCAUGHT = "error.uncaught"
+# Where a server reports an exception that the app let through.
+_SERVERS_ERRORS = "uvicorn.error", "gunicorn.error"
+_SERVERS_REQUESTS = "uvicorn.access", "gunicorn.access"
 _REMEMBERED_RECORDS = 5000
 
 
 class Observer:
     def __init__(self, record: Record) -> None:
-        self._record = record
+        self._record, self._recorder = record, Recorder(record)
         self._is_on = True
         self._busy = threading.local()
         self._taken = _Taken()
@@ -39,6 +40,8 @@ class Observer:
         logging.setLogRecordFactory(self._make_record)
         threading.excepthook = self._thread_hook
         self._tap_handlers()
+        recording.start(self._recorder)
+        hosts.observe()
         # `sys.excepthook` stays, since PyQt and the `code` module act differently once it is replaced.
         # Unlike `atexit`, this runs as soon as the main thread ends, though other threads may go on.
         with suppress(RuntimeError):
@@ -47,6 +50,7 @@ class Observer:
     def stop(self) -> None:
         """A hook that another has since wrapped stays, and only passes its calls on."""
         self._is_on = False
+        recording.stop(self._recorder)
         if logging.getLogRecordFactory() == self._make_record:
             logging.setLogRecordFactory(self._next_factory)
         if threading.excepthook == self._thread_hook:
@@ -56,9 +60,7 @@ class Observer:
 
     def uncaught(self, error: BaseException | None, where: str = "") -> None:
         if self._is_on and isinstance(error, Exception):
-            with suppress(Exception):
-                message = f"{_with_cause(error)} ({where})" if where else _with_cause(error)
-                self._record(_UNCAUGHT, "error", message, stack_of(error, MAX_STACK_FRAMES))
+            self._recorder.uncaught(error, where)
 
     def notice(self, record: logging.LogRecord, handler: logging.Handler) -> None:
         # Formatting runs the program's code, which may log, or raise.
@@ -66,7 +68,8 @@ class Observer:
             self._busy.is_set = True
             try:
                 with suppress(Exception):
-                    if not (_is_ours(record) or _leaves_it_to_others(handler)) and self._taken.add(record):
+                    is_left = _is_ours(record) or _is_told_otherwise(record) or _leaves_it_to_others(handler)
+                    if not is_left and self._taken.add(record):
                         self._take(record, handler)
             finally:
                 self._busy.is_set = False
@@ -80,7 +83,10 @@ class Observer:
             stack = [frame_line(record.funcName, record.pathname, record.lineno)]
         else:
             stack = []
-        if (rewritten := _rewritten(record, handler, message, error)) is not None:
+        rewritten = _rewritten(record, handler, message, error)
+        if error is not None and self._take_from_request(record, error, rewritten):
+            return
+        if rewritten is not None:
             self._record(name, level, rewritten, stack)
         elif error is None:
             self._record(name, level, message, stack)
@@ -88,18 +94,32 @@ class Observer:
             # This is how a loop reports an exception that no task or callback caught.
             self.uncaught(error, message.partition("\n")[0])
         else:
-            self._record(name, level, f"{message.rstrip()}: {_with_cause(error)}", stack)
+            self._record(name, level, f"{message.rstrip()}: {describe_with_causes(error)}", stack)
+
+    def _take_from_request(self, record: logging.LogRecord, error: BaseException, text: str | None) -> bool:
+        """Says whether the exception is one that a view let through. If so it is now recorded, once."""
+        request = serving.current()
+        if request and (request.has_failed_with(error) or record.name in _SERVERS_ERRORS):
+            request.fail(error)
+            self._recorder.uncaught_once(error, request.id, text)
+            if record.name in _SERVERS_ERRORS:
+                request.finish()
+        elif record.name not in _SERVERS_ERRORS or record.levelno < logging.ERROR:
+            return False
+        elif not self._recorder.has_recorded(error):
+            self._recorder.uncaught(error, record.getMessage().strip(), text=text)
+        return True
 
     def _make_record(self, *args: Any, **kwargs: Any) -> logging.LogRecord:
         record = self._next_factory(*args, **kwargs)
         if self._is_on:
             with suppress(Exception):
-                self._tap_handlers()
+                self._tap_handlers(record.name)
                 self._taken.forget(record)
         return record
 
-    def _tap_handlers(self) -> None:
-        for handler in _handlers():
+    def _tap_handlers(self, logger_name: str = "") -> None:
+        for handler in _handlers(logger_name):
             if not (handler.filters and self._is_own(handler.filters[-1])):
                 # A new list, since another thread may be going through the old one.
                 others = (each for each in handler.filters if not self._is_own(each))
@@ -160,16 +180,30 @@ class _Taken:
         return record.created, record.process, record.thread, record.lineno
 
 
-def _handlers() -> list[logging.Handler]:
+def _handlers(logger_name: str = "") -> list[logging.Handler]:
     """Every handler. Only this list of `logging`'s has those that no logger holds, as behind a queue."""
     references = list(logging._handlerList)  # type: ignore[attr-defined]
-    return [handler for reference in references if (handler := reference()) is not None]
+    handlers = [reference() for reference in references] + [logging.lastResort]
+    # `dictConfig`, which Django and uvicorn call, empties that list, though earlier handlers stay at work.
+    logger = logging.root.manager.loggerDict.get(logger_name, logging.root)
+    while isinstance(logger, logging.Logger):
+        handlers += logger.handlers
+        logger = logger.parent  # type: ignore[assignment]
+    return [handler for handler in handlers if handler is not None]
 
 
 def _is_ours(record: logging.LogRecord) -> bool:
     if record.name == "asyncio":
         return socket_thread.thread is not None and record.thread == socket_thread.thread.ident
     return record.name.partition(".")[0] == "appduct"
+
+
+def _is_told_otherwise(record: logging.LogRecord) -> bool:
+    """A server's line for a request says no more than `request.served` does."""
+    is_access_line = (
+        record.name in _SERVERS_REQUESTS or flask.is_access_line(record) or django.is_access_line(record)
+    )
+    return serving.latest() is not None if is_access_line else twisted.is_passed_on(record)
 
 
 def _leaves_it_to_others(handler: logging.Handler) -> bool:
@@ -208,10 +242,6 @@ def _rewritten(
 def _last_error() -> BaseException | None:
     """The exception that the interpreter last reported as uncaught."""
     return getattr(sys, "last_value", None)
-
-
-def _with_cause(error: BaseException) -> str:
-    return f"{describe(error)}, from {describe(error.__cause__)}" if error.__cause__ else describe(error)
 
 
 def _level_of(number: int) -> LogLevel:

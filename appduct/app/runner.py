@@ -6,6 +6,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -13,9 +14,10 @@ import msgspec
 from appduct.app import threads
 from appduct.app.encoding import cut_text, encode
 from appduct.app.handlers import ToolContext
+from appduct.app.hosts import django, uvicorn
 from appduct.app.registry import Tool
 from appduct.app.schemas import Mismatch
-from appduct.app.stacks import describe, stack_of
+from appduct.app.stacks import describe_with_causes, details_of
 from appduct.protocol.frames import ErrorBody, ToolErrorType
 from appduct.protocol.jsontext import NotJson
 
@@ -95,7 +97,7 @@ class Runner:
             elif tool.is_async:
                 start()
             else:
-                threads.workers.submit(start)
+                threads.workers.submit(partial(django.run_as_a_view, start))
         except Exception as error:
             finish(_raised(tool, error))
 
@@ -124,7 +126,7 @@ class Runner:
     def _run_on_asyncio(self, work: Awaitable[Any]) -> concurrent.futures.Future[Any]:
         loop = self._program_loop
         if loop is None or not loop.is_running():
-            loop = threads.async_handler_thread.loop
+            loop = uvicorn.running_loop() or threads.async_handler_thread.loop
         return asyncio.run_coroutine_threadsafe(_without_system_exit(work), loop)
 
 
@@ -135,7 +137,7 @@ class _BadArgs(Exception):
 async def _without_system_exit(work: Awaitable[Any]) -> Any:
     """A SystemExit in a task would stop the whole event loop."""
     try:
-        return await work
+        return await django.await_as_a_view(work)
     except SystemExit as error:
         raise RuntimeError(f"The handler exited with {error.code!r}.") from error
 
@@ -144,8 +146,8 @@ def _raised(tool: Tool, error: BaseException) -> ErrorBody:
     if isinstance(error, _BadArgs):
         return failure("tool_input_validation_error", f"The args of {tool.name} are invalid. {error}")
     log.info("The tool %s raised", tool.name, exc_info=error)
-    body = failure("tool_execution_error", describe(error))
-    body.details = msgspec.Raw(msgspec.json.encode({"stack": stack_of(error, _STACK_FRAMES)}))
+    body = failure("tool_execution_error", describe_with_causes(error))
+    body.details = msgspec.Raw(msgspec.json.encode(details_of(error, _STACK_FRAMES)))
     return body
 
 

@@ -10,11 +10,13 @@ from appduct.protocol.text import is_library_frame
 _PLUMBING = (
     "appduct.app.runner",
     "appduct.app.handlers",
+    "appduct.app.hosts.",
     "asyncio.",
     "concurrent.futures.",
     "twisted.internet.defer",
     "twisted.python.failure",
 )
+_MOST_CAUSES = 3
 
 
 def describe(error: BaseException) -> str:
@@ -24,15 +26,50 @@ def describe(error: BaseException) -> str:
     return kind if text == kind else f"{kind}: {text}"
 
 
+def describe_with_causes(error: BaseException) -> str:
+    return ", from ".join(map(describe, _chain(error)))
+
+
+def details_of(error: BaseException, most_frames: int) -> dict[str, object]:
+    """Its name and frames, and under `cause` those and the message of what it was raised from."""
+    cause: dict[str, object] = {}
+    for each in reversed(_chain(error)):
+        details: dict[str, object] = {"name": cut_text(type(each).__name__, MAX_EXCERPT_LENGTH)}
+        if each is not error:
+            details["message"] = cut_text(text_of(each))
+        details |= {"stack": stack_of(each, most_frames), **cause}
+        cause = {"cause": details}
+    return details
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while (cause := chain[-1].__cause__) is not None and len(chain) <= _MOST_CAUSES:
+        if any(cause is each for each in chain):
+            break
+        chain.append(cause)
+    return chain
+
+
+def drop_own_frame(error: BaseException) -> None:
+    """Call it before a bare `raise`, so that the program's traceback is what it would be without us."""
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+
+
 def stack_of(error: BaseException, most: int) -> list[str]:
-    """The innermost frames, innermost first. One is the app's own, however deep a library went."""
     if isinstance(error, BaseExceptionGroup) and (inner := stack_of(error.exceptions[0], most)):
         return inner
     frames = [
         frame_line(frame.f_code.co_qualname, frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not str(frame.f_globals.get("__name__")).startswith(_PLUMBING)
-    ][::-1]
+    ]
+    return innermost(frames, most)
+
+
+def innermost(outermost_first: list[str], most: int) -> list[str]:
+    """The innermost frames, innermost first. One is the app's own, however deep a library went."""
+    frames = outermost_first[::-1]
     own = next((at for at, frame in enumerate(frames) if not is_library_frame(frame)), 0)
     return frames[:most] if own < most else [*frames[: most - 1], frames[own]]
 

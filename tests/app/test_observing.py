@@ -298,3 +298,16 @@ def test_a_flood_that_outruns_the_sockets_thread_is_paced(monkeypatch):
     script.settle()
     script.log("info", "after it has caught up")
     assert len(pauses) == 5
+
+
+@pytest.mark.parametrize("before", ["", "logging.getLogger('shop').addHandler(logging.StreamHandler())"])
+def test_a_handler_from_before_dictconfig_is_followed(daemon, before):
+    source = f"""
+import logging.config
+{before}
+logging.config.dictConfig({{"version": 1, "disable_existing_loggers": False}})
+app.observe()
+logging.getLogger("shop.cart").warning("low")
+"""
+    run(source, "plain")
+    assert summary(daemon) == [("logging.shop.cart", "warn", "low")]

@@ -228,6 +228,25 @@ def test_an_exception_brings_its_type_and_the_apps_own_frames(sdk, depth, names)
     assert stack[0] == f"price_of ({__file__}:{price_of.__code__.co_firstlineno + 1})"
 
 
+def test_an_exception_brings_its_cause(sdk):
+    def total():
+        try:
+            price_of({}, 0)
+        except KeyError as error:
+            failure = error.__cause__ = RuntimeError("no total")
+            raise failure from error
+
+    sdk.app.register_tool("total", "Fails.", total)
+    sdk.receive({"type": "tool_call", "session_id": "s1", "id": "c", "name": "total", "args": {}})
+    sdk.settle()
+    error = sdk.socket.frames.pop()["error"]
+    details, cause = error["details"], error["details"]["cause"]
+    assert error["message"] == "RuntimeError: no total, from KeyError: 'price'"
+    assert (details["name"], len(details["stack"])) == ("RuntimeError", 1)
+    assert cause == {"name": "KeyError", "message": "'price'", "stack": cause["stack"]}
+    assert cause["stack"][0].startswith("price_of (")
+
+
 def test_a_reference_to_a_real_file_is_not_followed(app, tmp_path):
     (tmp_path / "any.json").write_text("{}")
     with pytest.raises(ValueError, match="points at nothing in this schema"):

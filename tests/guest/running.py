@@ -36,6 +36,8 @@ class Case:
     # The payloads and the messages that a daemon must get, which show that appduct was at work.
     steps: list = field(default_factory=list)
     logs: list = field(default_factory=list)
+    # One that loads a whole framework is run by tests/servers.
+    is_slow: bool = False
 
 
 @dataclass
@@ -48,14 +50,15 @@ class Seen:
     requests: list
 
 
-def cases():
+def cases(is_slow=False):
     for file in sorted(HERE.glob("apps/*.py")):
         settings = [
             ast.literal_eval(node.value)
             for node in ast.parse(file.read_text()).body
             if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "CASE"
         ]
-        yield Case(file.stem, **settings[0])
+        if (case := Case(file.stem, **settings[0])).is_slow == is_slow:
+            yield case
 
 
 def run(case, guest, home, **env):

@@ -38,6 +38,10 @@ def daemons():
 
 @pytest.mark.parametrize("case", list(cases()), ids=lambda case: case.name)
 def test_it_does_the_same(case, daemons, tmp_path):
+    compare(case, daemons, tmp_path)
+
+
+def compare(case, daemons, tmp_path):
     def run_with_appduct(condition):
         env = {"APPDUCT_STATE_DIR": str(daemons[condition].state_dir)} if condition in daemons else {}
         return run(case, "with_appduct", tmp_path / condition, **env)

@@ -8,7 +8,7 @@ CASE = {
     "signal": "SIGTERM",
     "status": -15,
     "steps": ["/", "/broken"],
-    "logs": ["Exception in ASGI application: KeyError: '/broken'"],
+    "logs": ["KeyError: '/broken' (Exception in ASGI application)"],
 }
 
 

@@ -2,12 +2,16 @@
 
 import os
 
-from appduct.app import App
+from appduct.app import App, ObserveRequests
 
 app = App(os.environ["GUEST_NAME"])
 app.register_event("step", "The app got this far.")
 app.observe()
 app.connect()
+
+
+def add_middleware(api):
+    api.add_middleware(ObserveRequests)
 
 
 def step(payload):
