@@ -112,3 +112,11 @@ def test_without_the_middleware_it_says_so_once_and_still_has_the_exception(daem
         (error,) = eventually(lambda: logs(daemon, name="error.*"))
         (hint,) = logs(daemon, name="log")
     assert error["message"].startswith("KeyError: 'zip'") and "ObserveRequests" in hint["message"]
+
+
+def test_a_command_beside_the_server_gives_its_alias_back(daemon, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALIAS", "api")
+    with serve(SERVERS["django-runserver"], tmp_path) as server:
+        subprocess.run([sys.executable, "django_app.py", "check"], cwd=tmp_path, check=True)
+        eventually(lambda: active(daemon) == ["api"])
+        assert call(daemon, "pid") == server.pid()
