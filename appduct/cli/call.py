@@ -11,6 +11,7 @@ from appduct.cli import options
 from appduct.cli.call_arguments import read_input, read_pairs
 from appduct.cli.failures import interrupted
 from appduct.cli.flags import channel, flags
+from appduct.cli.images import with_images_saved
 from appduct.cli.options import examples, param
 from appduct.cli.output import columns_of, hint, json_for_people, note, note_problems, succeed
 from appduct.control.arguments import build
@@ -112,13 +113,13 @@ def call(
     note_problems(reply.problems)
     result = bytes(reply.result)
     if not wait_for:
-        succeed(result, lambda: json_for_people(result))
+        succeed(result, lambda: json_for_people(with_images_saved(result)))
         return
     from appduct.cli.events import waited_line
     from appduct.control.events import flatten_wait
 
     data = encode({"result": reply.result, "event": flatten_wait(reply)})
-    succeed(data, lambda: f"{json_for_people(result)}\n{waited_line(reply)}")
+    succeed(data, lambda: f"{json_for_people(with_images_saved(result))}\n{waited_line(reply)}")
 
 
 def _split(words: tuple[str, ...]) -> tuple[str | None, str, list[str]]:

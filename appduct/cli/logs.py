@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from appduct.cli import options
 from appduct.cli.flags import flags, read
 from appduct.cli.options import examples, param
-from appduct.cli.output import note, note_gap, write_lines
+from appduct.cli.output import note, note_gap, say, styler, write_lines
 from appduct.cli.streams import (
     SEEING_IT_WHOLE,
     is_for_a_terminal,
@@ -21,6 +21,7 @@ from appduct.cli.streams import (
 from appduct.control.arguments import build
 from appduct.control.events import gap_notes, relaunch_note
 from appduct.control.logs import NEWEST, as_log, entry_lines
+from appduct.control.runs import has_earlier_runs, run_heading
 from appduct.protocol.contract import (
     LOGS_SINCE,
     SESSIONS_DESCRIBE,
@@ -118,12 +119,17 @@ def _print(page: LogPage, lines: Callable[[LogEntry], list[str]]) -> None:
     for text in gap_notes(replace(page, relaunched_after=None)):
         note_gap(text)
     relaunches = page.relaunches or ([] if page.relaunched_after is None else [page.relaunched_after])
-    untold = deque(relaunches)
+    untold, run = deque(relaunches), None
+    has_headings = has_earlier_runs(page) and not flags.json
     for entry in page.logs:
         while untold and untold[0] < entry.seq:
             note_gap(relaunch_note(untold.popleft()))
+        if has_headings and entry.run != run:
+            say(styler(bold=True)(run_heading(page, run := entry.run)))
         write_lines(map(str.encode, lines(entry)))
     for after in untold:
         note_gap(relaunch_note(after))
+    if has_headings and run != page.run:
+        say(styler(bold=True)(f"{run_heading(page, page.run)} none."))
     if page.hint:
         note(page.hint)

@@ -11,11 +11,12 @@ from appduct.protocol.contract import (
     RelaunchEntry,
     TimelineEntry,
 )
+from appduct.protocol.images import without_images
 from appduct.protocol.text import printable
 
 
 def plain_lines(entry: TimelineEntry, *, is_merged: bool) -> list[str]:
-    """Nothing is cut. Lines after an entry's first are indented."""
+    """Only an image's data is left out. Lines after an entry's first are indented."""
     rest: list[str] = []
     if isinstance(entry, CallEntry):
         cells = f"#{entry.seq}", printable(entry.name), outcome_of(entry), call_summary(entry), args_of(entry)
@@ -45,14 +46,14 @@ def call_summary(call: CallEntry) -> str:
 
 
 def args_of(call: CallEntry) -> str:
-    return value_in_words(call.args, call.args_preview, call.args_bytes)
+    return value_in_words(without_images(call.args), call.args_preview, call.args_bytes)
 
 
 def answer_lines(call: CallEntry) -> list[str]:
     if error := call.error:
-        details = value_in_words(error.details, error.details_preview, error.details_bytes)
+        details = value_in_words(without_images(error.details), error.details_preview, error.details_bytes)
         return [printable(f"{error.type}: {error.message}"), *([f"details: {details}"] if details else [])]
-    result = value_in_words(call.result, call.result_preview, call.result_bytes)
+    result = value_in_words(without_images(call.result), call.result_preview, call.result_bytes)
     return [f"result: {result}"] if result else []
 
 

@@ -30,6 +30,7 @@ from appduct.protocol.contract import (
 )
 from appduct.protocol.errors import AppductError
 from appduct.protocol.frames import ErrorBody, ToolCall, ToolCancel, ToolError, ToolProgress, ToolResult
+from appduct.protocol.images import sparing_images
 from appduct.protocol.jsontext import ABSENT, compact, is_object
 from appduct.protocol.limits import MAX_CALLS_IN_FLIGHT, MAX_FRAME_BYTES, MAX_UNSENT_BYTES, call_timeout_ms
 
@@ -207,10 +208,11 @@ class Call(Pending):
     def _redact(self, frame: ToolResult | ToolError) -> None:
         redactor = self._calls.sessions.redactor
         if isinstance(frame, ToolResult):
-            frame.result = redactor.json(frame.result)
+            frame.result = sparing_images(frame.result, redactor.json)
         else:
             error = frame.error
-            error.message, error.details = redactor.text(error.message), redactor.json(error.details)
+            error.message = redactor.text(error.message)
+            error.details = sparing_images(error.details, redactor.json)
 
     def _take_error(self, error: ErrorBody) -> None:
         message, details = error.message, Raw(compact(error.details)) if error.details else None

@@ -15,6 +15,7 @@ from appduct.control.retrying import call_tool
 from appduct.mcp.arguments import Arguments, Request
 from appduct.mcp.catalog import PAYLOAD_MAX_BYTES, WAIT_TIMEOUT_MS
 from appduct.mcp.consent import Consent, can_ask
+from appduct.mcp.images import detach_images
 from appduct.mcp.overflow import Overflow
 from appduct.mcp.results import ToolResult, text_result, with_notes
 from appduct.protocol.contract import Called, CallTool, WaitFor
@@ -28,14 +29,15 @@ class Calling:
         self._consent = Consent()
 
     async def call_tool(self, request: Request) -> ToolResult:
-        """In text alone: a host that shows `structuredContent` would drop the second block."""
+        """With no `structuredContent`: a host that shows it would drop the second block."""
         reply = await self._call(request)
-        first: bytes | Raw = self._overflow.fit(reply.result, request.arguments["result_max_bytes"])
+        result, images = detach_images(reply.result)
+        first: bytes | Raw = self._overflow.fit(result, request.arguments["result_max_bytes"])
         if reply.event:
             first = encode({"result": first, "event": flatten_wait(reply)})
         problems = {"problems": reply.problems} if reply.problems else {}
         second = with_notes({"cursor": reply.cursor, **problems}, [*gap_notes(reply), reply.hint])
-        return text_result(compact(first).decode(), second.decode())
+        return text_result(compact(first).decode(), second.decode(), images=images)
 
     async def _call(self, request: Request) -> Called:
         call = _call_params(request.arguments)

@@ -12,6 +12,7 @@ from appduct.control.events import counters, flatten, flatten_wait, gap_notes, o
 from appduct.control.logs import NEWEST
 from appduct.control.messages import members
 from appduct.control.rawjson import decode
+from appduct.control.runs import runs_note
 from appduct.control.timeline import read_timeline
 from appduct.mcp.arguments import Arguments, Request
 from appduct.mcp.catalog import PAGE_BYTES, PAGE_SIZE, RESULT_MAX_BYTES
@@ -20,6 +21,7 @@ from appduct.mcp.results import ToolResult, json_result
 from appduct.protocol import contract
 from appduct.protocol.contract import Method, P, R, SessionEntry
 from appduct.protocol.descriptors import EventDescriptor
+from appduct.protocol.images import without_images
 from appduct.protocol.signature import event_signature, summary, tool_signature
 
 _MOST_GROUPS = 100
@@ -84,7 +86,7 @@ class Reading:
         if "last" not in query:
             query["limit" if "since" in query else "last"] = NEWEST
         page = await self._read(contract.LOGS_SINCE, query)
-        notes = [*gap_notes(page), page.hint]
+        notes = [runs_note(page), *gap_notes(page), page.hint]
         # The daemon gives one entry even if it does not fit. A file is no place for it.
         if len(page.logs) == 1 and len(encode(page.logs)) > PAGE_BYTES:
             _shorten(page.logs[0])
@@ -148,7 +150,7 @@ def _shorten_any(entry: contract.TimelineEntry) -> bool:
 
 
 def _for_an_agent(entry: contract.TimelineEntry) -> dict[str, Raw]:
-    return {key: value for key, value in members(entry).items() if key not in _NOT_FOR_AN_AGENT}
+    return {key: without_images(each) for key, each in members(entry).items() if key not in _NOT_FOR_AN_AGENT}
 
 
 def _timeline_notes(page: contract.TimelinePage) -> list[str | None]:

@@ -10,6 +10,7 @@ from msgspec.json import encode
 from pydantic_core import from_json
 
 from appduct.control.messages import encoded_details, read_as
+from appduct.mcp.images import detach_images
 from appduct.mcp.overflow import PREVIEW_BYTES, Overflow
 from appduct.protocol.contract import Called
 from appduct.protocol.errors import AppductError
@@ -55,13 +56,16 @@ def with_notes(members: Mapping[str, object], notes: Iterable[str | None]) -> by
     return encode({**members, "notes": said} if said else members)
 
 
-def text_result(*texts: str) -> ToolResult:
-    return {"content": [{"type": "text", "text": text} for text in texts], "resultType": "complete"}
+def text_result(*texts: str, images: Iterable[object] = ()) -> ToolResult:
+    return {
+        "content": [*({"type": "text", "text": text} for text in texts), *images],
+        "resultType": "complete",
+    }
 
 
 def error_result(error: AppductError, overflow: Overflow, result_max_bytes: int) -> ToolResult:
     """`<type>: <message>`, any details, and what to do next. Large details are kept as a large result is."""
-    details = encoded_details(error)
+    details, images = detach_images(encoded_details(error))
     known = read_as(dict[str, Raw], details) if details.startswith(b"{") else {}
     if known.keys() <= _FAILED_WAIT_KEYS and "result" in known:
         # Only the result goes to a file, since the cursor beside it is needed to go on waiting.
@@ -75,7 +79,7 @@ def error_result(error: AppductError, overflow: Overflow, result_max_bytes: int)
         lines.append(f"Problems: {encode(error.problems).decode()}")
     if error.type in _NEXT_STEPS:
         lines.append(_NEXT_STEPS[error.type])
-    return text_result("\n".join(lines)) | {"isError": True}
+    return text_result("\n".join(lines), images=images) | {"isError": True}
 
 
 def _structured(encoded: bytes) -> object:

@@ -88,3 +88,17 @@ def test_a_calls_digest_goes_to_stderr(app, words, code):
     ]
     failure = appduct("events", "wait", "--name", "x", "--timeout", "1", "--json").error
     assert failure["problems"]["lines"] == ["error console: no stock"]
+
+
+def test_problems_from_before_a_reload_are_told_from_the_current_runs(app):
+    def lines():
+        return re.sub(r"(?m)^\S+  #", "#", appduct("logs", "--problems").out).splitlines()[:-1]
+
+    log(app, 1, entry("old", "error"))
+    app.leave(1000)
+    app.resume(run="two").declare()
+    before = ["Run 1, before the app was reloaded or launched again:", "#1  error  console  old"]
+    assert lines() == [*before, "Run 2, the current one: none."]
+    log(app, 1, entry("new", "error"))
+    app.settle()
+    assert lines() == [*before, "Run 2, the current one:", "#2  error  console  new"]

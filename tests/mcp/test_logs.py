@@ -36,3 +36,15 @@ def test_a_page_stays_under_32_kb_even_with_the_largest_entry(host, app):
         assert len(texts(result)[0].encode()) < 32 * 1024
         assert value(result).items() >= expected.items()
     assert "is cut" in value(result)["notes"][-1]
+
+
+def test_problems_from_before_a_reload_are_told_from_the_current_runs(host, app):
+    log(app, 1, entry("old", "error"))
+    app.leave(1000)
+    app.resume(run="two").declare()
+    assert "now in run 2, and none of these logs is" in value(host.use("logs", problems=True))["notes"][0]
+    log(app, 1, entry("new", "error"))
+    app.settle()
+    page = value(host.use("logs", problems=True))
+    assert [each["run"] for each in page["logs"]] == [1, 2]
+    assert "only the logs from seq 2 on" in page["notes"][0]

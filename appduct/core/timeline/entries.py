@@ -17,6 +17,7 @@ from appduct.protocol.contract import (
     RelaunchEntry,
     StreamName,
 )
+from appduct.protocol.images import sparing_images, without_images
 from appduct.protocol.jsontext import ABSENT, as_compact
 
 # A preview is redacted with this much of what follows it, which may show that its end is a secret.
@@ -104,8 +105,12 @@ class Entries:
         cap = self._max_bytes
         if not value:
             return ABSENT, None, None
+        if cap and len(value) > cap and len(brief := without_images(value)) < len(value):
+            # A preview shows what is around an image, and none of its base64.
+            whole, _, preview = self._shown(brief)
+            return ABSENT, len(value), bytes(whole).decode() if preview is None else preview
         if cap is None or len(value) <= cap + _CONTEXT_BYTES or len(text := as_compact(bytes(value))) <= cap:
-            return capped(self._redactor.json(value), cap)
+            return capped(sparing_images(value, self._redactor.json), cap)
         start = self._redactor.text(text[: cap + _CONTEXT_BYTES].decode(errors="ignore"))
         return ABSENT, len(text), start.encode()[:cap].decode(errors="ignore")
 

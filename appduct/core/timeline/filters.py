@@ -12,6 +12,7 @@ from appduct.core.timeline.cursor import STREAMS
 from appduct.protocol.contract import ReadTimeline
 from appduct.protocol.frames import PostedEvent, PostedLog
 from appduct.protocol.glob import Glob
+from appduct.protocol.images import without_images
 
 
 class Filter:
@@ -54,4 +55,6 @@ class Filter:
         return any(text in each for each in folded for text in self._texts)
 
     def _redacted(self, value: str | Raw) -> str | Raw:
-        return self._redactor.text(value) if isinstance(value, str) else self._redactor.json(value)
+        if isinstance(value, str):
+            return self._redactor.text(value)
+        return self._redactor.json(without_images(value))

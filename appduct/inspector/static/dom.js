@@ -1,5 +1,6 @@
 // The parts that every panel is built from. Text only ever becomes a text node or an attribute's value.
 
+import { imagesIn } from "./images.js";
 import { laidOut, pretty } from "./json.js";
 import { refusal } from "./server.js";
 import { printable, printableLines } from "./text.js";
@@ -130,13 +131,21 @@ export const codeBlock = (what, text, shown = [text]) =>
 
 /** @param {string} what @param {string} json */
 export function jsonBlock(what, json) {
+  const { images, rest } = imagesIn(json);
+  if (images.length === 0) return colouredBlock(what, json, json);
+  const shown = images.map((src, index) => h("img", { class: "picture", src, alt: `Image ${index + 1} of ${what}` }));
+  return h("div", { class: "stack" }, ...shown, colouredBlock(what, rest, json));
+}
+
+/** @param {string} what @param {string} json @param {string} copied */
+function colouredBlock(what, json, copied) {
   const pieces = laidOut(json);
-  if (pieces.length > MOST_COLOURED_PIECES) return codeBlock(what, pretty(json));
+  if (pieces.length > MOST_COLOURED_PIECES) return codeBlock(what, pretty(copied), [pieces.join("")]);
   const coloured = pieces.map((piece, index) => {
     if (piece.startsWith('"')) return h("span", { class: pieces[index + 1] === ":" ? "key" : "string" }, piece);
     return /^[\w-]/.test(piece) ? h("span", { class: "literal" }, piece) : piece;
   });
-  return codeBlock(what, pieces.join(""), coloured);
+  return codeBlock(what, pretty(copied), coloured);
 }
 
 /** @param {string} title @param {Child[]} children */

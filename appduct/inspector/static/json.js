@@ -8,7 +8,7 @@ const DEEPEST_INDENT = 32;
 const LONGEST_INLINE = 36;
 
 /** @param {string} text @returns {string[]} */
-const tokens = (text) => text.match(TOKEN) ?? [];
+export const tokens = (text) => text.match(TOKEN) ?? [];
 /** @param {string} token */
 const opens = (token) => token === "{" || token === "[";
 /** @param {string} token */
