@@ -14,6 +14,7 @@ from appduct.cli.options import examples, refuse_repeats
 # Each command, and the module of `appduct.cli` that has it under that name.
 _MODULES = {
     "sessions": "sessions",
+    "open": "open",
     "tools": "tools",
     "events": "events",
     "logs": "logs",

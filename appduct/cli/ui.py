@@ -38,17 +38,13 @@ def ui(no_open: bool, port: int) -> None:
 
 def _open_in_browser(opener: str) -> None:
     """Other users can read a browser's arguments, so it is given a private file that leads to the URL."""
-    import subprocess
-    import sys
     import threading
     from pathlib import Path
 
+    from appduct.pairing.browsers import open_for_a_person
+
     def open_and_report() -> None:
-        # In a process of its own, a browser can neither write into our output nor end with our Ctrl-C.
-        script = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
-        nothing = subprocess.DEVNULL
-        command = [sys.executable, "-I", "-c", script, Path(opener).as_uri()]
-        if subprocess.call(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True):
+        if open_for_a_person(Path(opener).as_uri()).wait():
             note("No browser could be opened. Open the URL yourself.")
 
     threading.Thread(target=open_and_report, daemon=True).start()

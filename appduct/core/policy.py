@@ -35,9 +35,11 @@ class Policy(Struct, forbid_unknown_fields=True):
                 raise ValueError(f'the `tools` key {quoted(key)} must be "allow", "prompt" or "deny"')
 
     def decide(self, alias: str, inherited_from: tuple[str, ...], tool: ToolDescriptor) -> Ruling:
-        """The rules of the aliases in `inherited_from` can only restrict."""
+        """The rules of the aliases in `inherited_from` can only restrict. There, `*` is every alias."""
+        if "*" in inherited_from:
+            inherited_from = tuple({key.partition("/")[0] for key in self.tools} - {"*"})
         inherited = {self.tools.get(f"{other}/{tool.name}") for other in inherited_from}
-        named = (
+        named: Decision | None = (
             self.tools.get(f"{alias}/{tool.name}")
             or ("deny" if "deny" in inherited else "prompt" if "prompt" in inherited else None)
             or self.tools.get(f"*/{tool.name}")

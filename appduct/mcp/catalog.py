@@ -1,4 +1,4 @@
-"""What an agent is told. Every word here is in its context all the time, so the list stays under 9 KB."""
+"""What an agent is told. Every word here is in its context all the time, so the list stays under 10 KB."""
 
 from typing import get_args
 
@@ -50,16 +50,17 @@ _payload_max_bytes = Argument(default=PAYLOAD_MAX_BYTES)
 
 CONNECT = Tool(
     "appduct_connect",
-    "Pair an app. Not needed when appduct_list_tools works, nor for Vite, Next.js, Expo or React Native: "
-    "there, run `appduct init` in the project and follow its steps. With no target, opens the link on the "
-    "only booted simulator or Android device, else returns a QR code to show the user. "
-    "Then call appduct_wait_for_session.",
+    "Open a page or pair an app, if none is connected. Vite, Next.js, Expo and React Native need no pairing: "
+    "run `appduct init` in the project. Targets headless and browser open `url` and wait for its session. "
+    "With no target, opens a link on the only booted simulator or Android device, else returns a QR code "
+    "for the user; then call appduct_wait_for_session.",
     Parameters(
         contract.CreateLink,
         target=Argument(
-            "none: only make the link.", rule=LiteralType(("android", "ios-sim", "ios-device", "web", "none"))
+            "web, none: only make a link.",
+            rule=LiteralType(("headless", "browser", "android", "ios-sim", "ios-device", "web", "none")),
         ),
-        url=Argument("For web: the page's URL.", rule=_TEXT),
+        url=Argument("The page's URL.", rule=_TEXT),
         device=Argument("Serial or UDID, when there are several.", rule=_TEXT),
         app_id=Argument(
             "For android and ios-device: package or bundle id. Default: the project's config.", rule=_TEXT
@@ -107,7 +108,10 @@ CALL_TOOL = Tool(
     "events after the call. `problems` sums up the errors and failed requests behind it, even on success. "
     "If the outcome is a later event, set `waitFor` to get {result, event} with no race. "
     "A result over resultMaxBytes is saved at `path`: read that file instead of calling again. After an "
-    "error with `sent` or `called`, the tool may have run: check before repeating it.",
+    "error with `sent` or `called`, the tool may have run: check before repeating it. "
+    "Dev builds of web and React Native apps have these, with no need to list. `screen`: an outline of "
+    'what is shown. `act` {"steps":[{"fill":"textbox Email","text":"a@b.c"},{"click":"button Pay"}]}: '
+    'returns what changed. `requests` {"url":"*/api/*"}: bodies. Also `mock`, `evaluate`.',
     Parameters(
         contract.CallTool,
         "name",

@@ -57,7 +57,7 @@ class _Handlers:
         self._channel = AsyncioChannel(locator)
         self._overflow = Overflow()
         reading = Reading(self._channel, self._overflow)
-        connecting = Connecting(self._channel, scheme)
+        connecting = self._connecting = Connecting(self._channel, scheme)
         handlers: dict[catalog.Tool, Handler] = {
             catalog.CONNECT: connecting.connect,
             catalog.WAIT_FOR_SESSION: connecting.wait_for_session,
@@ -79,6 +79,7 @@ class _Handlers:
         finally:
             self._channel.close()
             self._overflow.close()
+            self._connecting.close()
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         tools = [types.Tool.model_validate(tool.listing) for tool, _ in self._tools.values()]

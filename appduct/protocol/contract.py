@@ -157,7 +157,7 @@ class AppName(Params, kw_only=True):
     pid: Annotated[int, Meta(ge=1, lt=2**31)] | UnsetType = UNSET
     # Where a relay's client is, if not on this machine. It gets no link until it is allowed.
     peer: str | UnsetType = UNSET
-    # An alias whose `deny` and `prompt` rules apply as well.
+    # An alias whose `deny` and `prompt` rules apply as well, or `*` for those of every alias.
     former_alias: str | UnsetType = UNSET
     # The keys that are built into the program, which trusts no other.
     pins: Annotated[list[Text], Meta(max_length=64)] | UnsetType = UNSET
@@ -170,7 +170,7 @@ class AppName(Params, kw_only=True):
         # It is shown in a command for a person to run.
         if self.peer is not UNSET and not re.fullmatch("(?!-)[A-Za-z0-9._:%@-]{1,320}", self.peer):
             raise ValueError("`peer` must be an address, with or without `@` and a host's name")
-        if self.former_alias is not UNSET and not re.fullmatch(ALIAS_PATTERN, self.former_alias):
+        if self.former_alias is not UNSET and not re.fullmatch(rf"\*|{ALIAS_PATTERN}", self.former_alias):
             raise ValueError("`formerAlias` must be 1 to 128 of a-z, 0-9 and -")
 
 

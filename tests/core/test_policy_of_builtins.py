@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.core.timelines import read
-from tests.core.world import World
+from tests.core.world import FakeApp, World
 
 
 def tool(name, **fields):
@@ -102,3 +102,10 @@ def test_an_apps_own_act_keeps_its_args(world):
     world.app([tool("act")])
     world.rpc.send("tools.call", name="act", args={"steps": STEPS})
     assert texts(world) == ["Ada", "hunter2"]
+
+
+def test_an_opened_page_may_be_any_projects_so_every_aliass_restrictions_hold():
+    world = World(policy={"default": "prompt", "tools": {"shop/wipe": "deny", "shop/screen": "allow"}})
+    link = world.call("link.create", app={"project": "/", "name": "opened page", "formerAlias": "*"})
+    app = FakeApp(world, link).claim().declare([*BUILTINS, tool("wipe")])
+    assert policies(world, app) == "deny deny prompt deny"

@@ -20,7 +20,7 @@ def test_the_tool_list_is_fixed_and_small_and_needs_no_daemon(start_host, state_
         *("connect", "wait_for_session", "list_tools", "describe_tool", "call_tool"),
         *("list_events", "events", "wait_for_event", "logs", "timeline"),
     ]
-    assert len(json.dumps(listed)) < 9000
+    assert len(json.dumps(listed)) < 10_000
     assert listed["tools"][4]["inputSchema"]["properties"]["args"]["additionalProperties"] is True
     assert not (state_dir / "daemon.sock").exists()
 

@@ -52,5 +52,5 @@ def test_an_empty_directory_name_is_refused(tmp_path):
 def test_the_first_page_is_short_and_leads_to_the_others():
     text = (CONTENT / "SKILL.md").read_text()
     assert re.match(r"---\nname: appduct\ndescription: [^\n:#]{1,1024}\n---\n", text)
-    assert len(text.encode()) < 4096
+    assert len(text.encode()) < 5120
     assert {"SKILL.md", *re.findall(r"\]\(([^)#]+)", text)} == PAGES

@@ -1,0 +1,86 @@
+"""Starts the person's own browser, or a headless one."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from appduct.protocol.errors import AppductError
+from appduct.protocol.text import printable, quoted
+
+_SETTING = "APPDUCT_BROWSER"
+_KNOWN = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    *("microsoft-edge", "microsoft-edge-stable", "firefox", "firefox-esr"),
+    *(
+        f"/Applications/{name}.app/Contents/MacOS/{name}"
+        for name in ("Chromium", "Google Chrome", "Microsoft Edge")
+    ),
+    "/Applications/Firefox.app/Contents/MacOS/firefox",
+)
+
+
+def open_for_a_person(url: str) -> "subprocess.Popen[bytes]":
+    """It fails if there is no browser. It can neither write into our output nor end with our Ctrl-C."""
+    script = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
+    nothing = subprocess.DEVNULL
+    command = [sys.executable, "-I", "-c", script, url]
+    return subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
+
+
+class Window:
+    """A tab in the person's browser, which is theirs to close."""
+
+    def __init__(self, url: str) -> None:
+        self._opener = open_for_a_person(url)
+
+    def failure(self) -> str | None:
+        return (
+            "No browser could be opened. With no display, use a headless one."
+            if self._opener.poll()
+            else None
+        )
+
+    def close(self) -> None:
+        self._opener.poll()
+
+
+class Headless:
+    """A browser with an empty profile. Both end with `close`, or with this process."""
+
+    def __init__(self, url: str) -> None:
+        self._path = _find()
+        command = [sys.executable, "-I", str(Path(__file__).with_name("browser_keeper.py")), self._path, url]
+        pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
+        self._keeper = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=nothing, start_new_session=True
+        )
+
+    def failure(self) -> str | None:
+        if self._keeper.poll() is None:
+            return None
+        said = printable(self._keeper.communicate()[0].decode(errors="replace").strip())
+        return f"The browser, {printable(self._path)}, has exited." + (
+            f" It last said: {said}" if said else ""
+        )
+
+    def wait(self) -> None:
+        self._keeper.wait()
+
+    def close(self) -> None:
+        if self._keeper.stdout and not self._keeper.stdout.closed:
+            self._keeper.communicate()
+
+
+Browser = Headless | Window
+
+
+def _find() -> str:
+    named = os.environ.get(_SETTING)
+    if path := next(filter(None, map(shutil.which, [named] if named else _KNOWN)), None):
+        return path
+    if named:
+        raise AppductError("delivery_error", f"{_SETTING} is {quoted(named)}, which is no program.")
+    message = f"No Chromium, Chrome, Edge or Firefox is on PATH. Install one, or set {_SETTING} to its path."
+    raise AppductError("delivery_error", message)
