@@ -15,9 +15,9 @@ from appduct import __version__
 from appduct.control import rawjson
 from appduct.control.channel import BlockingChannel
 from appduct.control.locator import Locator
+from appduct.export.json_as_text import with_json_as_text
 from appduct.inspector.calls import OwnCalls, Start
 from appduct.inspector.channel import TwistedChannel
-from appduct.inspector.entries import with_json_as_text
 from appduct.inspector.registries import KINDS, Registries
 from appduct.pairing.errors import BadArgument, NoPhoneApp
 from appduct.pairing.links import create_link
@@ -123,7 +123,9 @@ class Api:
         }
 
     async def _read_timeline(self, params: contract.ReadTimeline) -> object:
-        return with_json_as_text(await self.channel.request(contract.TIMELINE_READ, params))
+        page = await self.channel.request(contract.TIMELINE_READ, params)
+        page.entries = [with_json_as_text(entry) for entry in page.entries]
+        return page
 
     async def _list_events(self, params: contract.ListEvents) -> object:
         page = await self.channel.request(contract.EVENTS_LIST, params)

@@ -1,6 +1,8 @@
 // One of the inspector's own calls: following it, and showing what came of it.
 
-import { codeBlock, h, jsonBlock, notice, part } from "./dom.js";
+import { actParts } from "./act.js";
+import { h, jsonBlock, notice, part } from "./dom.js";
+import { digestPart } from "./row-detail.js";
 import { ask } from "./server.js";
 import { sleep } from "./state.js";
 import { printable } from "./text.js";
@@ -17,16 +19,13 @@ export async function watchCall(tag, take) {
   }
 }
 
-/** @param {{lines: string[]}} [problems] */
-export const digestPart = (problems) =>
-  problems && part("The app logged", codeBlock("the problems", problems.lines.map(printable).join("\n")));
-
 /** @param {OwnCall} call @returns {Child[]} */
-export function callOutcome({ result, event, error, hint, problems, hasGap }) {
+export function callOutcome({ name, args, result, event, error, hint, problems, hasGap }) {
   return [
     error && notice(error.type === "tool_cancelled" ? "warn" : "bad", error.message),
     hint && notice("warn", hint),
     hasGap && notice("warn", "Some events were lost during the wait, so an earlier match may have been missed."),
+    ...actParts({ name, args, result, error }),
     result && part("Result", jsonBlock("the result", result)),
     event &&
       part(

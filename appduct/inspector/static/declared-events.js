@@ -2,9 +2,9 @@
 
 import { waitCommand } from "./commands.js";
 import { button, codeBlock, draw, empty, folded, h, jsonBlock, loading, part, setText, nameFilter } from "./dom.js";
+import { showEvents } from "./live-timeline.js";
 import { Listing, state } from "./state.js";
 import { counted, glob, number, printable, printableLines, timeOfDay } from "./text.js";
-import { showEvents } from "./timeline.js";
 
 const MOST_LISTED = 500;
 const MOST_UNDECLARED = 50;

@@ -44,6 +44,9 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
 
@@ -104,7 +107,7 @@ let toastTimer = 0;
 
 /** @param {string} text */
 export function toast(text) {
-  const place = /** @type {HTMLElement} */ (document.getElementById("toast"));
+  const place = byId("toast");
   fill(place, h("span", {}, text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill(place), TOAST_MS);
@@ -150,6 +153,13 @@ function colouredBlock(what, json, copied) {
 
 /** @param {string} title @param {Child[]} children */
 export const part = (title, ...children) => h("div", { class: "part" }, h("h3", {}, title), ...children);
+
+/** Names and their values, less those that have none.
+ * @param {Record<string, Child>} entries */
+export function facts(entries) {
+  const known = Object.entries(entries).flatMap(([name, fact]) => (fact ? [h("dt", {}, name), h("dd", {}, fact)] : []));
+  return known.length > 0 && h("dl", {}, ...known);
+}
 
 /** A `details` whose content is made when it is first opened.
  * @param {Attributes} attributes @param {Child[]} summary @param {() => Child} content */

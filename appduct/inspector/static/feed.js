@@ -11,6 +11,7 @@ const MOST_FOUND = 20_000;
 const TOLD_ELSEWHERE = ["inspector_gone", "connection_error", "unknown_session"];
 
 export class Feed {
+  scope;
   recording = new Recording();
   hasRead = false;
   problem = "";
@@ -18,7 +19,6 @@ export class Feed {
   finds = 0;
   /** @type {ReadTimeline} */
   #next;
-  #scope;
   #search;
   /** @type {Set<CallRow>} */
   #inDoubt = new Set();
@@ -26,7 +26,7 @@ export class Feed {
 
   /** @param {{selector?: string}} scope */
   constructor(scope) {
-    this.#next = this.#scope = scope;
+    this.#next = this.scope = scope;
     this.#search = this.#searchFor("");
   }
 
@@ -64,7 +64,7 @@ export class Feed {
 
   /** @param {string} text @returns {{text: string, next: ReadTimeline, keys: Set<string>}} */
   #searchFor(text) {
-    return { text, next: this.#scope, keys: new Set() };
+    return { text, next: this.scope, keys: new Set() };
   }
 
   async #searchOn() {

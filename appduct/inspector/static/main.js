@@ -1,22 +1,21 @@
 // The frame around the panels: the tabs, the chosen session, the theme, and word of what cannot be reached.
 
 import { declaredEventsPanel } from "./declared-events.js";
-import { button, draw, empty, fill, h, icon, loading, notice, setText } from "./dom.js";
+import { button, byId, draw, empty, h, loading, notice, setText } from "./dom.js";
+import { liveTimeline } from "./live-timeline.js";
 import { ask, connect, takeToken } from "./server.js";
 import { howToConnect, sessionsPanel } from "./sessions.js";
 import { choose, keepRefreshing, recall, refresh, remember, state } from "./state.js";
-import { timelinePanel } from "./timeline.js";
+import { offerThemes } from "./theme.js";
 import { toolsPanel } from "./tools.js";
 
 const PANELS = [
   { id: "sessions", title: "Sessions", make: sessionsPanel },
-  { id: "timeline", title: "Timeline", make: timelinePanel },
+  { id: "timeline", title: "Timeline", make: () => liveTimeline(state.feed) },
   { id: "tools", title: "Tools", make: toolsPanel },
   { id: "events", title: "Declared events", make: declaredEventsPanel },
 ];
 
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const picker = /** @type {HTMLSelectElement} */ (byId("session"));
 
 /** The chosen session's panels, by id. Each is made when it is first shown.
@@ -123,24 +122,8 @@ function beforeAnyAnswer() {
   return state.daemonProblem ? empty("No daemon", state.daemonProblem, startButton()) : loading("sessions");
 }
 
-function offerThemes() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const isDark = () => recall("isDark", system.matches);
-  const apply = () => {
-    document.documentElement.dataset.theme = isDark() ? "dark" : "light";
-    byId("theme").title = byId("theme").ariaLabel = `Use the ${isDark() ? "light" : "dark"} theme`;
-    fill(byId("theme"), icon(isDark() ? "sun" : "moon"));
-  };
-  byId("theme").onclick = () => {
-    remember("isDark", !isDark());
-    apply();
-  };
-  system.onchange = apply;
-  apply();
-}
-
 takeToken();
-offerThemes();
+offerThemes(recall("isDark", undefined), (isDark) => remember("isDark", isDark));
 state.changed = update;
 picker.onchange = () => {
   const session = state.overview?.sessions.find((each) => each.sessionId === picker.value);

@@ -2,7 +2,7 @@
 
 import { h, setText, svg } from "./dom.js";
 import { PLOTTED_SECONDS } from "./recording.js";
-import { counted, number } from "./text.js";
+import { counted, number, timeOfDay } from "./text.js";
 
 const BARS = 120;
 const HEIGHT = 12;
@@ -12,7 +12,10 @@ const KINDS = /** @type {const} */ (["call", "event", "log", "problem"]);
 /** @param {import("./recording.js").Recording} recording @returns {Panel} */
 export function activityPlot(recording) {
   const lines = KINDS.map((kind) => ({ kind, total: h("span", { class: "total" }), bars: svg("path", {}) }));
+  const { endsAt } = recording;
   const start = h("span");
+  /** @param {number} ms */
+  const clock = (ms) => timeOfDay(ms).slice(0, 8);
   const element = h(
     "div",
     { class: "plot", role: "img" },
@@ -21,14 +24,14 @@ export function activityPlot(recording) {
       total,
       svg("svg", { class: kind, viewBox: `0 0 ${BARS} ${HEIGHT}`, preserveAspectRatio: "none" }, bars),
     ]),
-    h("div", { class: "axis" }, start, h("span", {}, "now")),
+    h("div", { class: "axis" }, start, h("span", {}, endsAt ? clock(endsAt) : "now")),
   );
   let plotted = "";
 
   function update() {
-    const now = Math.floor(Date.now() / 1000);
+    const now = Math.floor((endsAt || Date.now()) / 1000);
     if (plotted === (plotted = `${now} ${recording.version}`)) return;
-    const age = now - Math.min(now, ...recording.activity.keys());
+    const age = now - [...recording.activity.keys()].reduce((one, other) => Math.min(one, other), now);
     const span = SPANS.find((seconds) => age < seconds) ?? PLOTTED_SECONDS;
     /** @param {number} second */
     const barOf = (second) => Math.floor(second / (span / BARS));
@@ -48,7 +51,7 @@ export function activityPlot(recording) {
       setText(total, number(sum) + (hasMissed ? "+" : ""));
       return (hasMissed ? "over " : "") + counted(sum, kind);
     });
-    setText(start, `${span / 60} min ago`);
+    setText(start, endsAt ? clock(endsAt - span * 1000) : `${span / 60} min ago`);
     element.ariaLabel = `In the last ${span / 60} minutes: ${said.join(", ")}`;
   }
 

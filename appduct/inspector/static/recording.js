@@ -21,6 +21,10 @@ const roomOf = (row) => (row.kind === "gap" && row.dropped ? row.of[0] : isMark(
 /** @param {Row} row */
 const sizeOf = (row) => textsOf(row).reduce((size, text = "") => size + text.length, 0);
 
+/** A device's clock may be ahead.
+ * @param {Entry} entry */
+const timeOf = (entry) => Math.min(entry.ts, entry.kind === "event" ? entry.receivedAt : Date.now());
+
 export class Recording {
   /** It is only ever added to. When rows are let go, another array takes its place.
    * @type {Row[]} */
@@ -47,6 +51,19 @@ export class Recording {
     mark: { rows: 0, size: 0 },
   };
 
+  /** When the last entry came, in Unix ms, for a recording to which no more will come.
+   * @type {number | undefined} */
+  endsAt;
+
+  /** One that has ended, and so need not let any row go.
+   * @param {Entry[]} entries */
+  static of(entries) {
+    const recording = new Recording();
+    recording.endsAt = entries.reduce((last, entry) => (isMark(entry) ? last : Math.max(last, timeOf(entry))), 0);
+    recording.take(entries);
+    return recording;
+  }
+
   /** @param {Entry[]} entries @param {ReadTimeline} [from] */
   take(entries, from) {
     for (const entry of entries) {
@@ -54,6 +71,7 @@ export class Recording {
       if (call) this.#end(call, entry);
       else this.#add(Object.assign(entry, { order: ++this.total, from }));
     }
+    if (this.endsAt !== undefined) return;
     for (const room of /** @type {Room[]} */ (Object.keys(MOST_ROWS))) this.#trim(room);
     const oldest = Date.now() / 1000 - PLOTTED_SECONDS;
     for (const second of this.activity.keys()) if (second < oldest) this.activity.delete(second);
@@ -109,8 +127,7 @@ export class Recording {
 
   /** @param {Row} row @param {Lane | "problem"} line */
   #plot(row, line) {
-    // A device's clock may be ahead.
-    const second = Math.floor(Math.min(row.ts, row.kind === "event" ? row.receivedAt : Date.now()) / 1000);
+    const second = Math.floor(timeOf(row) / 1000);
     const counts = this.activity.get(second) ?? { call: 0, event: 0, log: 0, problem: 0 };
     counts[line] += (row.kind === "log" && row.count) || 1;
     this.activity.set(second, counts);

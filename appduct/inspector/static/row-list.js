@@ -1,5 +1,6 @@
 // The timeline's list. Only the rows in view are in the document.
 
+import { changesInBrief, stepsOf } from "./act.js";
 import { badge, h } from "./dom.js";
 import { severityOf } from "./entries.js";
 import { compact } from "./json.js";
@@ -9,6 +10,7 @@ import { counted, duration, printable, timeOfDay } from "./text.js";
 const ROW_PX = 28;
 const SPARE_ROWS = 8;
 const MOST_CHARACTERS = 300;
+const KEPT_AT_END = 8;
 
 /** @type {Record<CallRow["caller"], string>} */
 export const CALLERS = {
@@ -42,20 +44,28 @@ const short = (text) => printable(text.slice(0, MOST_CHARACTERS));
 /** @param {string} [json] */
 const shortJson = (json = "") => short(compact(json.slice(0, MOST_CHARACTERS)));
 
+/** Each has its share of the room, so that long args do not hide an error.
+ * @param {string} asked @param {string} answer */
+const exchange = (asked, answer) =>
+  h("span", { class: "exchange" }, asked && h("span", {}, asked), answer && h("span", {}, `→ ${answer}`));
+
+/** Names that are alike often differ at the end, so one that does not fit is cut before that.
+ * @param {string} role @param {string} text */
+function nameCell(role, text) {
+  const letters = Array.from(short(text));
+  const [start, end] = [letters.slice(0, -KEPT_AT_END).join(""), letters.slice(-KEPT_AT_END).join("")];
+  return h("span", { class: role, title: start + end }, h("span", {}, start), h("span", {}, end));
+}
+
 /** What a row says, and what goes at its end.
- * @param {Row} row @returns {[Child, ...Child[]]} */
-function cells(row) {
+ * @param {Row} row @param {LogRow} [cause] @returns {[Child, ...Child[]]} */
+function cells(row, cause) {
   switch (row.kind) {
     case "call": {
-      const args = shortJson(row.args ?? row.argsPreview).replace(/^{}$/, "");
-      const answer = row.error ? short(row.error.message) : shortJson(row.result ?? row.resultPreview);
-      // Each has its share of the room, so that long args do not hide an error.
-      const said = h(
-        "span",
-        { class: "exchange" },
-        args && h("span", {}, args),
-        answer && h("span", {}, `→ ${answer}`),
-      );
+      const steps = stepsOf(row).map(({ verb, target }) => `${verb} ${target}`);
+      const args = short(steps.join("; ")) || shortJson(row.args ?? row.argsPreview).replace(/^{}$/, "");
+      const told = row.error?.message ?? (steps.length && row.result ? changesInBrief(row.result) : "");
+      const said = exchange(args, short(told) || shortJson(row.result ?? row.resultPreview));
       const took = h("span", {}, row.outcome && duration(row.durationMs));
       return [said, h("span", {}, row.caller), outcomeBadge(row), took];
     }
@@ -64,7 +74,8 @@ function cells(row) {
     case "log": {
       const { level, message, count } = row;
       const tone = level === "error" ? "bad" : level === "warn" ? "warn" : "plain";
-      return [short(message), Boolean(count) && `×${count}`, badge(tone, level)];
+      const said = cause ? exchange(short(message), short(`${cause.alias}: ${cause.message}`)) : short(message);
+      return [said, Boolean(count) && `×${count}`, badge(tone, level)];
     }
     case "relaunch":
       return [""];
@@ -73,15 +84,16 @@ function cells(row) {
   }
 }
 
-/** @param {Row} row */
-function rowElement(row) {
-  const [said, ...end] = cells(row);
+/** @param {Row} row @param {LogRow} [cause] */
+function rowElement(row, cause) {
+  const [said, ...end] = cells(row, cause);
   return h(
     "div",
     { role: "option", id: `row-${row.order}`, class: `row ${row.kind} ${severityOf(row)}` },
     h("span", { class: "time" }, timeOfDay(row.ts)),
+    nameCell("alias", row.alias),
     h("span", { class: "kind" }, row.kind === "relaunch" ? "app" : row.kind),
-    h("span", { class: "name" }, short(titleOf(row))),
+    nameCell("name", titleOf(row)),
     h("span", { class: "said" }, said),
     h("span", { class: "end" }, ...end),
   );
@@ -96,14 +108,17 @@ export class RowList {
   element = h("div", { class: "rows", role: "listbox", tabindex: 0, "aria-label": "Timeline" }, this.#sheet);
   /** @type {Row | undefined} */
   #selected;
-  /** @type {Map<Row, {element: HTMLElement, outcome: unknown}>} */
+  /** @type {Map<Row, {element: HTMLElement, news: unknown}>} */
   #drawn = new Map();
   #top = 0;
   #onSelect;
   #onMove;
+  #causeOf;
 
-  /** @param {(row: Row) => void} onSelect @param {() => void} onMove */
-  constructor(onSelect, onMove) {
+  /** @param {(row: Row) => void} onSelect @param {() => void} onMove
+   * @param {(row: Row) => LogRow | undefined} causeOf */
+  constructor(onSelect, onMove, causeOf) {
+    this.#causeOf = causeOf;
     this.#onSelect = onSelect;
     this.#onMove = onMove;
     this.element.onscroll = onMove;
@@ -157,21 +172,25 @@ export class RowList {
     return index < 0 ? this.rows.length : index;
   }
 
+  /** What may be learnt of a row after it is drawn.
+   * @param {Row} row */
+  #newsOf = (row) => outcomeOf(row) ?? this.#causeOf(row);
+
   #drawRows() {
     const first = Math.max(0, Math.floor(this.#top / ROW_PX) - SPARE_ROWS);
     const inView = this.rows.slice(first, first + Math.ceil(this.element.clientHeight / ROW_PX) + 2 * SPARE_ROWS);
     // An element stays for as long as its row does, or a click that spans an update would be lost.
-    for (const [row, { element, outcome }] of this.#drawn) {
-      if (inView.includes(row) && outcomeOf(row) === outcome) continue;
+    for (const [row, { element, news }] of this.#drawn) {
+      if (inView.includes(row) && this.#newsOf(row) === news) continue;
       element.remove();
       this.#drawn.delete(row);
     }
     inView.forEach((row, index) => {
       let element = this.#drawn.get(row)?.element;
       if (!element) {
-        element = rowElement(row);
+        element = rowElement(row, this.#causeOf(row));
         element.onmousedown = () => this.#select(row);
-        this.#drawn.set(row, { element, outcome: outcomeOf(row) });
+        this.#drawn.set(row, { element, news: this.#newsOf(row) });
         this.#sheet.insertBefore(element, this.#sheet.children[index] ?? null);
       }
       element.ariaSelected = String(row === this.#selected);

@@ -1,11 +1,11 @@
 // The Timeline panel: calls, events, logs, relaunches and gaps, in order.
 
+import { Causes } from "./causes.js";
 import { button, draw, empty, h, icon, loading, notice, setText, nameFilter } from "./dom.js";
 import { holding, isMark, keyOf, severityOf } from "./entries.js";
 import { activityPlot } from "./plot.js";
-import { rowDetail } from "./row-detail.js";
+import { causesPart, rowHeading } from "./row-detail.js";
 import { RowList } from "./row-list.js";
-import { recall, remember, state } from "./state.js";
 import { counted, glob, number } from "./text.js";
 
 // The daemon's limit.
@@ -15,26 +15,11 @@ const KINDS = /** @type {const} */ ([
   ["event", "Events"],
   ["log", "Logs"],
 ]);
-const everything = () => ({ pattern: "", text: "", call: true, event: true, log: true, problems: false });
-
-const filter = { ...everything(), ...recall("filter", {}) };
-
-/** @param {Partial<typeof filter>} changes */
-function setFilter(changes) {
-  remember("filter", Object.assign(filter, changes));
-  state.changed();
-}
-
-/** Opens the timeline on the events with this name.
- * @param {string} pattern */
-export function showEvents(pattern) {
-  setFilter({ ...everything(), pattern });
-  location.hash = "timeline";
-}
+export const everything = () => ({ pattern: "", text: "", call: true, event: true, log: true, problems: false });
 
 /** A relaunch always stays. A gap may hide a match, so only turning off its kinds leaves it out.
- * @param {Row[]} rows @param {Set<string>} found */
-function filtered(rows, found) {
+ * @param {Row[]} rows @param {Filter} filter @param {Set<string>} found */
+function filtered(rows, filter, found) {
   const matches = glob(filter.pattern || "*");
   const hasText = holding(filter.text);
   return rows.filter((row) => {
@@ -44,9 +29,8 @@ function filtered(rows, found) {
   });
 }
 
-/** @returns {Panel} */
-export function timelinePanel() {
-  const { feed } = state;
+/** @param {TimelineSource} source @returns {Panel} */
+export function timelinePanel({ feed, isMerged, filter, setFilter, partsOf }) {
   const { recording } = feed;
   /** The rows as they were at the pause.
    * @type {Row[] | undefined} */
@@ -56,6 +40,8 @@ export function timelinePanel() {
   let listed = "";
   /** The recording's rows, with any that it has let go since the reader stopped following. */
   let kept = recording.rows;
+  let causes = new Causes([]);
+  const isOver = recording.endsAt !== undefined;
 
   /** @type {HTMLInputElement} */
   const pattern = nameFilter(() => setFilter({ pattern: pattern.value }));
@@ -72,12 +58,14 @@ export function timelinePanel() {
     key,
     control: button({ class: `chip ${key}` }, () => setFilter({ [key]: !filter[key] }), label),
   }));
-  const pause = button({ class: "pause" }, () => {
+  const pause = button({ class: "pause", hidden: isOver }, () => {
     paused = paused ? undefined : [...kept];
     update();
   });
   const plot = activityPlot(recording);
-  const list = new RowList(open, update);
+  const list = new RowList(open, update, (row) => causes.of(row).at(0));
+  // A report is read from its start.
+  list.isFollowing = !isOver;
   const remark = h("div", { class: "remark" });
   const detail = h("aside", { class: "detail", "aria-label": "Row details", hidden: true });
   const count = h("span");
@@ -85,7 +73,7 @@ export function timelinePanel() {
   const element = h(
     "div",
     {
-      class: "timeline",
+      class: isMerged ? "timeline merged" : "timeline",
       onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && opened && close(),
     },
     h(
@@ -116,6 +104,7 @@ export function timelinePanel() {
   function nothingToShow() {
     if (!feed.hasRead) return loading("the timeline");
     if (JSON.stringify(filter) === JSON.stringify(everything())) {
+      if (isOver) return empty("Nothing happened", "This range has no calls, events or logs.");
       return empty("Nothing has happened yet", "Calls, events and logs show here as they come, whoever makes them.");
     }
     const looser = `*${filter.pattern}*`;
@@ -139,14 +128,15 @@ export function timelinePanel() {
     plot.update();
 
     detail.hidden = !opened;
-    draw(detail, opened, () => (opened ? rowDetail(opened, close) : []));
-
     if (list.isFollowing) kept = recording.rows;
     const rows = paused ?? kept;
     const isLive = rows === recording.rows;
     const newestShown = rows.at(-1)?.order ?? 0;
     const wanted = JSON.stringify([filter, feed.finds, isLive ? recording.version : `held at ${newestShown}`]);
-    list.show(wanted === listed ? list.rows : filtered(rows, feed.found(filter.text)), opened);
+    if (wanted !== listed) causes = new Causes(rows);
+    const [row, behind] = [opened, opened ? causes.of(opened) : []];
+    draw(detail, [row, behind], () => (row ? [...rowHeading(row, close), causesPart(behind), ...partsOf(row)] : []));
+    list.show(wanted === listed ? list.rows : filtered(rows, filter, feed.found(filter.text)), opened);
     listed = wanted;
 
     const isEmpty = list.rows.every(isMark);

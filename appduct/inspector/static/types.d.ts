@@ -1,4 +1,4 @@
-// What the server sends: see api.py, entries.py and calls.py. Users' JSON comes as text.
+// What the server sends: see api.py and calls.py. Users' JSON comes as text.
 
 interface Session {
   sessionId: string;
@@ -49,6 +49,7 @@ type CallRow = Row & { kind: "call" };
 type EventRow = Row & { kind: "event" };
 type LogRow = Row & { kind: "log" };
 type GapRow = Row & { kind: "gap" };
+type LoggedRequest = NonNullable<LogRow["request"]>;
 type Lane = GapRow["of"][number];
 type Policy = "allow" | "prompt" | "deny";
 
@@ -110,6 +111,19 @@ interface Answers {
 }
 
 type Child = Node | string | false | null | undefined;
+
+type Filter = Record<Lane | "problems", boolean> & { pattern: string; text: string };
+
+/** What the Timeline panel shows: a running daemon's timeline, or a report's. */
+interface TimelineSource {
+  feed: Pick<import("./feed.js").Feed, "recording" | "hasRead" | "problem" | "finds" | "found">;
+  /** Whether it is of more than one session. */
+  isMerged: boolean;
+  filter: Filter;
+  setFilter(changes: Partial<Filter>): void;
+  /** An open row's values, and what can be done with it. */
+  partsOf(row: Row): Child[];
+}
 
 interface Panel {
   element: HTMLElement;
