@@ -1,6 +1,6 @@
 """Every pytest run loads this, so the client is imported only when a test asks for it."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +8,18 @@ import pytest
 
 if TYPE_CHECKING:
     from appduct.client import Client
+    from appduct.client.failure_report import Describe
 
-# Each gives sections for a failed test's report.
-DESCRIBERS = pytest.StashKey[list[Callable[[], dict[str, str]]]]()
+# One for each app or page that the test has.
+DESCRIBERS = pytest.StashKey[list["Describe"]]()
 # The test's page, if it is one of sync Playwright.
 SYNC_PAGE = pytest.StashKey[Any]()
 
+# The selectors whose app did not come in time. No later test waits for it again.
+_NEVER_CAME = pytest.StashKey[set[str | None]]()
+
 _FIXTURES = {"appduct_app", "appduct_page"}
+_LONGEST_WAIT_SECONDS = 1500
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,9 +28,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="SESSION",
         help="The id or alias of the session for the appduct_app fixture. Default: the only session.",
     )
+    parser.addini("appduct_wait", "Seconds for which appduct_app waits for its app to connect.", default="30")
+    parser.addini(
+        "appduct_fail_on_uncaught",
+        "Fail a test during which its app, or a server behind it, has an uncaught error.",
+        type="bool",
+        default=False,
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "appduct_fail_on_uncaught(fails=True): overrides the setting of that name for a test."
+    )
     # Registered this late, their `page` wraps the one of pytest-playwright.
     if config.pluginmanager.has_plugin("playwright-asyncio"):
         config.pluginmanager.import_plugin("appduct.client.playwright.async_fixtures")
@@ -56,15 +71,42 @@ def appduct_selector(pytestconfig: pytest.Config) -> str | None:
 def appduct_app(request: pytest.FixtureRequest, appduct_selector: str | None) -> Iterator["Client"]:
     """A client of the app under test, which sees no event from before this test."""
     __tracebackhide__ = True
+    from appduct.client.choosing import await_app
     from appduct.client.failure_report import watch_session
     from appduct.client.playwright.dispatcher import keeping_playwright_going
+    from appduct.control.channel import BlockingChannel
+    from appduct.control.locator import Locator
 
-    stash = request.node.stash
+    stash, never_came = request.node.stash, request.config.stash.setdefault(_NEVER_CAME, set())
     meanwhile = keeping_playwright_going(lambda: stash.get(SYNC_PAGE, None))
-    client, describe = watch_session(appduct_selector, meanwhile if "page" in request.fixturenames else None)
+    channel = BlockingChannel(Locator(), meanwhile if "page" in request.fixturenames else None)
+    seconds = 0 if appduct_selector in never_came else _wait_seconds(request.config)
+    selector, has_come = await_app(channel, appduct_selector, seconds)
+    (never_came.discard if has_come else never_came.add)(appduct_selector)
+    client, describe = watch_session(selector, channel)
     stash.setdefault(DESCRIBERS, []).append(describe)
     with client:
         yield client
+
+
+def _wait_seconds(config: pytest.Config) -> float:
+    text = config.getini("appduct_wait")
+    with suppress(ValueError):
+        if 0 <= float(text) <= _LONGEST_WAIT_SECONDS:
+            return float(text)
+    raise pytest.UsageError(f"appduct_wait must be 0 to {_LONGEST_WAIT_SECONDS} seconds, not {text!r}.")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """It comes after the test itself, and only if that has passed."""
+    __tracebackhide__ = True
+    marker = item.get_closest_marker("appduct_fail_on_uncaught")
+    by_default = item.config.getini("appduct_fail_on_uncaught")
+    if marker.kwargs.get("fails", all(marker.args)) if marker else by_default:
+        for describe in item.stash.get(DESCRIBERS, []):
+            if errors := describe(only_uncaught=True):
+                pytest.fail(errors, pytrace=False)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -72,4 +114,4 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if report.failed:
         for describe in item.stash.get(DESCRIBERS, []):
-            report.sections += describe().items()
+            report.sections.append(("appduct timeline", describe()))

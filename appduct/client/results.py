@@ -13,6 +13,10 @@ from appduct.control.rawjson import decode
 from appduct.protocol import contract
 from appduct.protocol.descriptors import EventDescriptor
 from appduct.protocol.errors import AppductError, error_class
+from appduct.protocol.limits import MAX_STACK_FRAMES
+from appduct.protocol.text import printable
+
+_MOST_CAUSES = 5
 
 E = TypeVar("E", covariant=True)
 Schema = dict[str, Any]
@@ -199,4 +203,20 @@ def plain_errors() -> Iterator[None]:
         if error.problems:
             public.problems = error.problems
             public.add_note("\n".join(digest_lines(error.problems)))
+        if frames := _frame_lines(error.details):
+            public.add_note("\n".join(map(printable, ["In the app:", *frames])))
         raise public from None
+
+
+def _frame_lines(details: object) -> list[str]:
+    """Where a handler's exception came from, and then each of its causes. An app may send any details."""
+    lines: list[str] = []
+    for depth in range(_MOST_CAUSES + 1):
+        if not isinstance(details, dict):
+            break
+        if depth:
+            lines.append(f"  caused by {details.get('name', 'an error')}: {details.get('message', '')}")
+        if isinstance(stack := details.get("stack"), list):
+            lines += [f"    at {frame}" for frame in stack[:MAX_STACK_FRAMES]]
+        details = details.get("cause")
+    return lines

@@ -38,7 +38,7 @@ def test_second(appduct_app):
     assert [event.payload["sku"] for event in appduct_app.events().events] == ["B2", "C3"]
 """)
     assert "2 passed" in run.stdout, run.stdout
-    assert "appduct events" not in run.stdout
+    assert "appduct timeline" not in run.stdout
 
 
 def test_a_failed_tests_report_has_its_own_events(run_tests):
@@ -51,9 +51,9 @@ def test_fails(appduct_app):
         appduct_app.call("add_item", {"sku": "B2"}, wait_for="cart.*")
         appduct_app.wait_for_event("checkout_completed", timeout_ms=1)
 """)
-    trace, events = run.stdout.split("appduct events")
+    trace, events = run.stdout.split("appduct timeline")
     assert '#2 cart.item_added  {"sku":"B2","quantity":1}' in events
-    assert "A1" not in events
+    assert "#1 cart.item_added" not in events
     assert "TimedOutError: tool_timeout" in trace
     assert "appduct/c" not in trace
 
@@ -76,30 +76,118 @@ def test_later({fixture}):
     assert "1 passed, 1 skipped" in run.stdout, run.stdout
 
 
-def test_the_report_is_bounded_and_printable(shop):
+def test_the_report_is_bounded_and_printable_and_a_flood_hides_no_error(shop):
+    shop.log("error", "earlier")
+    shop.flush()
     client, describe = watch_session(None)
     client.close()
+    assert describe().endswith("Nothing happened during this test.")
+    shop.log("error", "Broken\x1b" + "x" * 4000)
     for number in range(60):
         shop.post_event("tick", number)
     shop.post_event("odd\x1b[2J\nname", "x" * 100_000)
     shop.flush()
-    lines = describe()["appduct events"].split("\n")
-    assert lines[1:3] == ["Up to 11 earlier events are not shown.", "#12 tick  11"]
-    assert lines[-1] == f'#61 odd\\u001b[2J\\nname  "{"x" * 499}… (100002 bytes in all)'
+    _, unshown, error, first, *rest = (
+        line.removeprefix(f"{shop.alias}  ") for line in describe().split("\n")
+    )
+    assert (unshown, first, len(rest)) == (
+        f"11 earlier entries of {shop.alias} are not shown.",
+        "event  #12 tick  11",
+        49,
+    )
+    assert error.startswith("log  #2  error  log  Broken\\u001b") and len(error) < 1100
+    assert rest[-1] == f'event  #61 odd\\u001b[2J\\nname  "{"x" * 499}… (100002 bytes in all)'
 
 
-def test_the_report_has_the_last_logs_of_this_test(shop):
-    shop.log("info", "earlier")
-    shop.flush()
-    client, describe = watch_session(None)
-    client.close()
-    assert "appduct logs" not in describe()
-    for number in range(52):
-        shop.log("warn", f"Try {number}\x1b")
-    shop.flush()
-    lines = describe()["appduct logs"].split("\n")
-    assert (len(lines), lines[0]) == (51, "2 other logs are not shown.")
-    assert lines[-1].startswith("#53  warn") and lines[-1].endswith("Try 51\\u001b")
+SERVER = """
+import pytest
+from appduct.app import App, serving
+
+@pytest.fixture(scope="module")
+def fail_a_request():
+    with App("api") as api, App("bystander") as bystander, App("till") as till:
+        def pay():
+            raise RuntimeError("unpaid") from KeyError("zip")
+        till.register_tool("pay", "Pays.", pay)
+        for each in api, bystander, till:
+            each.connect()
+        api.observe()
+
+        def fail_a_request():
+            request = serving.begin("POST", "/checkout")
+            request.fail(OSError("no stock"))
+            request.finish()
+            bystander.log("error", "unrelated")
+            assert api.flush() and bystander.flush()
+        yield fail_a_request
+"""
+
+
+def test_a_report_has_the_servers_and_the_cause_and_an_uncaught_error_can_fail_a_test(daemon, tmp_path):
+    tests = """
+def test_uncaught(fail_a_request, appduct_app):
+    fail_a_request()
+
+def test_later(fail_a_request, appduct_app):
+    pass
+
+@pytest.mark.appduct_fail_on_uncaught(False)
+def test_expected(fail_a_request, appduct_app):
+    fail_a_request()
+
+def test_cause(fail_a_request, appduct_app):
+    appduct_app.call("pay")
+"""
+    run = run_pytest(tmp_path, {"test_it.py": SERVER + tests}, "-o", "appduct_fail_on_uncaught=true")
+    assert "2 failed, 2 passed" in run.stdout, run.stdout
+    uncaught, cause = run.stdout.split("_ test_cause _")
+    failure, timeline = uncaught.split("appduct timeline")
+    assert (
+        "Uncaught errors during the test: 1.\napi  log  #1  error  error.uncaught  OSError: no stock"
+        in failure
+    )
+    assert "POST /checkout 500" in timeline and "unrelated" not in timeline
+    assert "till  call  pay  {}  error  tool_execution_error: RuntimeError: unpaid, from KeyError" in cause
+    assert "test_it.py:9)" in cause and "caused by KeyError: 'zip'" in cause
+
+
+def test_each_worker_waits_for_the_app_that_it_started(daemon, tmp_path):
+    app = """
+import os, sys, time
+from appduct.app import App
+from appduct.client import sessions
+
+worker = os.environ["PYTEST_XDIST_WORKER"]
+while worker == "gw1" and not sessions():
+    time.sleep(0.05)
+app = App("shop")
+app.register_tool("worker", "Whose it is.", lambda: worker)
+app.connect()
+sys.stdin.read()
+"""
+    tests = """
+import subprocess, sys, pytest
+
+@pytest.fixture(scope="session", autouse=True)
+def app():
+    with subprocess.Popen([sys.executable, "app.py"], stdin=subprocess.PIPE):
+        yield
+
+def test_own(appduct_app, worker_id):
+    assert appduct_app.call("worker") == worker_id
+    open(worker_id, "w").close()
+    import os, time
+    while not (os.path.exists("gw0") and os.path.exists("gw1")):
+        time.sleep(0.05)
+"""
+    run = run_pytest(tmp_path, {"app.py": app, "test_it.py": tests}, "-n", "2", "--dist", "each")
+    assert "2 passed" in run.stdout, run.stdout
+
+
+def test_an_app_that_never_comes_is_an_error_of_each_test(daemon, tmp_path):
+    source = "def test_one(appduct_app): pass\ndef test_two(appduct_app): pass"
+    run = run_pytest(tmp_path, {"test_it.py": source}, "-o", "appduct_wait=0.1")
+    assert "2 errors" in run.stdout and "no_session" in run.stdout, run.stdout
 
 
 def test_a_report_says_when_the_events_cannot_be_read(run_tests):

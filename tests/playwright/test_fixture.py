@@ -109,12 +109,13 @@ def count_of_tests(source):
 
 
 @pytest.mark.parametrize("site", ["bundled_site", "vite_site"])
-def test_the_cases_pass_and_a_failure_has_its_events_and_logs(run_suite, flavour, site, request):
+def test_the_cases_pass_and_a_failure_has_its_timeline(run_suite, flavour, site, request):
     cases = HERE / f"{flavour}_cases.py"
     output = run_suite(cases, request.getfixturevalue(site))
     assert f"\n1 failed, {count_of_tests(cases) - 1} passed" in output, output
-    events, logs = output.partition("appduct events")[2].split("appduct logs")
-    assert '#1 page_loaded  "?first"\n#2 saved  1\n' in events and "Saving" in logs, output
+    timeline = output.partition("appduct timeline")[2]
+    assert re.search(r'(?s)#1 page_loaded  "\?first"\n.*#2 saved  1\n', timeline), output
+    assert "Saving" in timeline, output
 
 
 def test_the_example_passes_twenty_times_on_two_workers(run_suite, flavour, bundled_site):

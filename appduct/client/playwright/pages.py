@@ -15,7 +15,7 @@ import pytest
 
 from appduct.client.async_client import AsyncClient, Place
 from appduct.client.blocking_client import finish
-from appduct.client.failure_report import Sections, describe_session
+from appduct.client.failure_report import Watch
 from appduct.client.playwright.dispatcher import keeping_playwright_going, on_the_page
 from appduct.client.pytest_plugin import DESCRIBERS
 from appduct.client.results import Session, plain_errors
@@ -116,11 +116,11 @@ class _PageSession:
         self.alias = alias = f"test-{secrets.token_hex(6)}"
         self._page: Any = None
         self._app = contract.AppName(project=str(request.config.rootpath), name=alias)
-        self._start = Session(alias, alias, "suspended", {}, "", "", None, None, 0, 0)
+        start = Session(alias, alias, "suspended", {}, "", "", None, None, 0, 0)
         # Apart from the client's, which the test may close.
         self._links = BlockingChannel(channel.locator)
         self._link_ids: list[str] = []
-        self.client = _PageClient(_PageChannel(channel, self), self._start, for_a_test=True)
+        self.client = _PageClient(_PageChannel(channel, self), start, for_a_test=True)
         self._describers = request.node.stash.setdefault(DESCRIBERS, [])
 
     @property
@@ -132,6 +132,7 @@ class _PageSession:
         # A failure to start the daemon belongs in the test's report. The page would only retry.
         with plain_errors():
             finish(self._links.request(contract.DAEMON_HELLO))
+            self._watch = Watch(self._links.locator, self.alias)
         self._describers.append(self._describe)
         return self
 
@@ -162,12 +163,12 @@ class _PageSession:
     def _deliver_blocking(self) -> None:
         raise NotImplementedError
 
-    def _describe(self) -> Sections:
+    def _describe(self, *, only_uncaught: bool = False) -> str:
         if self._page:
             self._deliver_blocking()
-        if not self.was_asked:
-            return {"appduct events": f"The page never connected. {_NEVER_TRIED}"}
-        return describe_session(self._links.locator, self._start, logs_before=0)
+        if self.was_asked or only_uncaught:
+            return self._watch.describe(only_uncaught=only_uncaught)
+        return f"The page never connected. {_NEVER_TRIED}"
 
 
 class SyncPage(_PageSession):
