@@ -19,6 +19,7 @@ _MODULES = {
     "events": "events",
     "logs": "logs",
     "timeline": "timeline",
+    "export": "export",
     "ui": "ui",
     "daemon": "daemon",
     "config": "daemon",

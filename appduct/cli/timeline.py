@@ -20,6 +20,33 @@ from appduct.control.timeline import read_timeline
 from appduct.protocol.contract import ReadTimeline, StreamName, TimelineEntry, TimelinePage
 from appduct.protocol.text import printable_json
 
+_FILTERS = [
+    click.option(
+        "--problems", is_flag=True, help="Only errors, warnings, and calls that failed or led to one."
+    ),
+    click.option(
+        "--kind",
+        "kinds",
+        type=click.Choice(get_args(StreamName)),
+        multiple=True,
+        help="Only this kind. Give it again for another.",
+    ),
+    param(
+        ReadTimeline,
+        "name",
+        "Only tools, events and logs' sources with this name, in which * stands for any text.",
+        metavar="GLOB",
+        shell_complete=options.completing("timeline"),
+    ),
+    param(ReadTimeline, "text", "Only entries that hold this text, in any case.", metavar="TEXT"),
+]
+
+
+def filters(command: options.F) -> options.F:
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
+
 
 @click.command(
     epilog=examples(
@@ -32,22 +59,7 @@ from appduct.protocol.text import printable_json
 @click.option(
     "--follow", "-f", "follows", is_flag=True, help="Go on printing as things happen, until Ctrl-C."
 )
-@click.option("--problems", is_flag=True, help="Only errors, warnings, and calls that failed or led to one.")
-@click.option(
-    "--kind",
-    "kinds",
-    type=click.Choice(get_args(StreamName)),
-    multiple=True,
-    help="Only this kind. Give it again for another.",
-)
-@param(
-    ReadTimeline,
-    "name",
-    "Only tools, events and logs' sources with this name, in which * stands for any text.",
-    metavar="GLOB",
-    shell_complete=options.completing("timeline"),
-)
-@param(ReadTimeline, "text", "Only entries that hold this text, in any case.", metavar="TEXT")
+@filters
 @param(ReadTimeline, "cursor", "Show those after this cursor, oldest first.", "--since", metavar="CURSOR")
 @param(
     ReadTimeline, "last", f"Show the newest this many. Without --since or --limit, the default is {NEWEST}."

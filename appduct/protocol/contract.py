@@ -561,6 +561,8 @@ class ReadTimeline(Selecting, kw_only=True):
     settled: bool = False
     # Starts after all that expired sessions have left.
     skip_expired: bool = False
+    # Redacts events as well, for a reader that passes them on.
+    redact_events: bool = False
     hints: bool = False
 
     def __post_init__(self) -> None:

@@ -14,6 +14,7 @@ from appduct.protocol.contract import (
     EventEntry,
     GapEntry,
     LoggedEntry,
+    ReadTimeline,
     RelaunchEntry,
     StreamName,
 )
@@ -25,16 +26,21 @@ _CONTEXT_BYTES = 4096
 
 
 class Entries:
-    def __init__(self, session: Session, redactor: Redactor, max_bytes: int | None) -> None:
-        self._session, self._redactor, self._max_bytes = session, redactor, max_bytes
+    def __init__(self, session: Session, redactor: Redactor, query: ReadTimeline) -> None:
+        self._session, self._redactor = session, redactor
+        self._max_bytes, self._redacts_events = query.payload_max_bytes or None, query.redact_events
         self._who = session.identity.alias, session.identity.id
 
     def event(self, slot: int, run: int) -> EventEntry:
         seq, time, event = self._session.events.buffer.at(slot)
-        payload, size, preview = capped(event.payload, self._max_bytes)
-        error = event.payload_error or None
+        name, error = event.name, event.payload_error or None
+        if self._redacts_events:
+            name, error = self._redactor.text(name), error and self._redactor.text(error)
+            payload, size, preview = self._shown(event.payload)
+        else:
+            payload, size, preview = capped(event.payload, self._max_bytes)
         return EventEntry(
-            *self._who, run, event.ts, seq, time, event.name, bool(size), size, preview, error, payload
+            *self._who, run, event.ts, seq, time, name, bool(size), size, preview, error, payload
         )
 
     def log(self, slot: int, run: int) -> LoggedEntry:

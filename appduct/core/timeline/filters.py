@@ -24,6 +24,7 @@ class Filter:
         self.name = Glob(query.name)
         self.looks_inside = bool(query.text or query.problems)
         self._only_problems, self._redactor = query.problems, redactor
+        self._redacts_events = query.redact_events
         # In JSON, the text may be escaped.
         spellings = (json.dumps(query.text, ensure_ascii=each)[1:-1] for each in (False, True))
         self._texts = {each.casefold() for each in (query.text, *spellings) if each}
@@ -31,7 +32,8 @@ class Filter:
     def accepts(self, entry: PostedEvent | PostedLog | CallRecord) -> bool:
         """But for its name, which a buffer matches more quickly."""
         if isinstance(entry, PostedEvent):
-            return self._has_text([entry.name, entry.payload])
+            texts: list[str | Raw] = [entry.name, entry.payload]
+            return self._has_shown_text(texts) if self._redacts_events else self._has_text(texts)
         if isinstance(entry, PostedLog):
             request = [entry.request.url, entry.request.body or ""] if entry.request else []
             texts = [entry.name, entry.message, *(entry.stack or ()), *request]
@@ -43,6 +45,9 @@ class Filter:
             said += entry.error.type, entry.error.message, entry.error.details
         if entry.problems:
             said += entry.problems.lines
+        return self._has_shown_text(said)
+
+    def _has_shown_text(self, said: list[str | Raw]) -> bool:
         # A search must not find what redaction hides. Redacting is slow, so it is only for what matches.
         return not self._texts or self._has_text(
             self._redacted(each) for each in said if self._has_text([each])

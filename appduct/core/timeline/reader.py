@@ -94,7 +94,7 @@ class Reader:
             session = self._sessions.by_serial[place.serial]
             place.alias = session.identity.alias
             if (self._is_first and query.last == 0) or not is_up_to_date(session, place):
-                entries = Entries(session, redactor, query.payload_max_bytes or None)
+                entries = Entries(session, redactor, query)
                 walks.append(Walk(session, place, wanted, entries, query.settled))
         return walks
 

@@ -660,6 +660,7 @@ export interface ReadTimeline {
   follow?: boolean;
   settled?: boolean;
   skipExpired?: boolean;
+  redactEvents?: boolean;
   hints?: boolean;
 }
 /**
