@@ -76,7 +76,9 @@ export class StateDir {
   /** Where the latest daemon listened, which the config may no longer say. Another user may have that path by now. */
   private lastSocket(): string[] {
     const path = this.read("socket-path");
-    return path && statSync(path, { throwIfNoEntry: false })?.uid === process.geteuid?.() ? [path] : [];
+    // Node keeps the latest plain stat, and after a socket's it follows no link in the program's next import.
+    const owner = path ? statSync(path, { throwIfNoEntry: false, bigint: true })?.uid : undefined;
+    return path && Number(owner) === process.geteuid?.() ? [path] : [];
   }
 
   private read(name: string): string | undefined {
