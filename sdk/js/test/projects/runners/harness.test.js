@@ -44,6 +44,7 @@ test("progress is heard, and a signal cancels", async () => {
   tool((args, context) => (context.reportProgress(0.5, "half"), hang(args, context)));
   const [app, controller, onProgress] = [attach(), new AbortController(), vi.fn()];
   const called = app.call("it", {}, { signal: controller.signal, onProgress });
+  await vi.waitFor(() => expect(onProgress).toHaveBeenCalled());
   controller.abort();
   await expect(called).rejects.toMatchObject({ type: "tool_cancelled" });
   await expect(app.call("it", {}, { signal: controller.signal })).rejects.toMatchObject({ type: "tool_cancelled" });
