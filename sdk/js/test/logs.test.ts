@@ -52,6 +52,20 @@ describe("an unfinished log", () => {
     expect([sent(), app.errors]).toEqual([["slow", "tool_result"], []]);
   });
 
+  test("is written before an event that followed it, and no earlier event waits for it", async () => {
+    const { app, sent, begin } = connected();
+    app.api.postEvent("before");
+    const finish = begin("failure");
+    app.api.postEvent("after");
+    expect(sent()).toEqual(["event_batch"]);
+    await finish();
+    expect(sent()).toEqual(["failure done", "event_batch"]);
+    begin("endless");
+    app.api.postEvent("late");
+    app.clock.advance(2000);
+    expect(sent()).toEqual(["endless", "event_batch"]);
+  });
+
   test("is written as it is when the app leaves, and so is the reply", () => {
     const { app, sent, call, begin } = connected();
     call(() => void begin("slow"));

@@ -2,6 +2,9 @@ import { describeTool } from "../core/descriptors";
 import { safely } from "../observe/hooks";
 import type { Observer } from "../observe/observer";
 import { actTool } from "./act";
+import { evaluateTool } from "./evaluate";
+import { mockTool } from "./mock";
+import { requestsTool } from "./requests";
 import { screenTool } from "./screen";
 import type { App, Builtin } from "./tool";
 
@@ -9,6 +12,9 @@ import type { App, Builtin } from "./tool";
 const BUILTINS: Builtin[] = [
   screenTool,
   actTool,
+  requestsTool,
+  mockTool,
+  evaluateTool,
 ];
 
 const served = new WeakSet<Observer>();

@@ -5,6 +5,8 @@ import type { Digest } from "../node/contract";
 import { ControlError } from "../node/control-error";
 import { AppductError } from "./errors";
 
+const SHOWN_FRAMES = 4;
+
 /**
  * Runs the work of the public function `entry`. A failure becomes its public class, with the stack that `entry` was
  * called on, so a runner shows the test's own line. What the caller's own code throws passes unchanged.
@@ -20,11 +22,20 @@ export async function onBehalfOf<Result>(
   } catch (thrown) {
     if (!(thrown instanceof ControlError)) throw thrown;
     const { type, details, problems, cause } = thrown;
-    const message = [`${type}: ${thrown.message}`, ...(problems ? digestLines(problems) : [])].join("\n");
+    const frames = type === "tool_execution_error" ? appFrames(details) : [];
+    const message = [`${type}: ${thrown.message}`, ...frames, ...(problems ? digestLines(problems) : [])].join("\n");
     const error = AppductError.of(type, message, { details, problems, cause });
     error.stack = caller.stack?.replace(/^.*/, () => `${error.name}: ${message}`);
     throw error;
   }
+}
+
+/** A test's report shows only the message. A line that began with "at" would be taken for a frame of the test's own. */
+function appFrames(details: unknown, whose = "app"): string[] {
+  if (!isObject(details)) return [];
+  const frames = Array.isArray(details.stack) ? details.stack.slice(0, SHOWN_FRAMES) : [];
+  const lines = frames.map((frame) => `  in the ${whose}: ${printable(String(frame).replace(/^at /, ""))}`);
+  return [...lines, ...appFrames(details.cause, "cause")];
 }
 
 export function digestLines({ errors, warnings, dropped, lines }: Digest): string[] {

@@ -173,11 +173,10 @@ class Call {
     const { logs } = this.around.run;
     if (this.isBuiltin && isObject(thrown) && "isRefusal" in thrown)
       return this.fail("tool_execution_error", messageOf(thrown));
-    const { message, details } = describeThrown(thrown);
-    const mapping = logs.watcher?.sourceFrames(thrown);
-    if (details && mapping) {
-      logs.holdFor(mapping.then((frames) => (details.stack = topFrames(frames.map((frame) => `at ${frame}`)))));
-    }
+    const { message, details } = describeThrown(thrown, (error, its) => {
+      const mapping = logs.watcher?.sourceFrames(error);
+      if (mapping) logs.holdFor(mapping.then((frames) => (its.stack = topFrames(frames.map((one) => `at ${one}`)))));
+    });
     this.fail("tool_execution_error", message, details);
   }
 

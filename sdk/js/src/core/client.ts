@@ -34,6 +34,8 @@ export class Client {
   readonly events = new Registry<EventDeclaration<Schema>>("event");
   readonly states = new Listeners<State>(this.warn);
   readonly errors = new Listeners<AppductError>(this.warn, (error) => this.warnUnheard(error));
+  /** Hears when the daemon is lost or cannot be reached, unless the cause may be that the app is leaving. */
+  readonly losses = new Listeners<void>(this.warn);
   readonly run: Run;
   options: Options = {};
   state: State = "idle";
@@ -57,6 +59,11 @@ export class Client {
     return this.session?.source;
   }
 
+  /** From when a reload or a navigation begins, until it seems to have come to nothing. */
+  get isLeaving(): boolean {
+    return this.holding;
+  }
+
   get device(): Device {
     const { device } = this.host;
     return describeDevice({ ...device, model: this.source?.defaultModel ?? device.model }, this.options.device);
@@ -76,6 +83,7 @@ export class Client {
         this.setState("reconnecting");
         calls?.abandonAll();
       },
+      lost: () => this.holding || this.losses.emit(),
       failed: this.report,
       ended: (error, reason) => whenEnded?.(reason) || this.end(error),
     });

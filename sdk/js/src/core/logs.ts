@@ -64,7 +64,7 @@ export class Logs {
   /** A Node process sees each entry first, and may give it to another session. */
   router: ((entry: LogEntry, keepIn: (logs: Logs) => void) => void) | undefined;
   isAttached = false;
-  private readonly queue: { isReady: boolean; run: () => void }[] = [];
+  private readonly queue: { isReady: boolean; run: () => void; after: number | undefined }[] = [];
   private entriesInQueue = 0;
   private latest: Series | undefined;
   private cancelRepeatsTimer: (() => void) | undefined;
@@ -131,8 +131,9 @@ export class Logs {
     if (!this.isAttached) return reply();
     let cancelLimit: (() => void) | undefined;
     const release = () => {
-      cancelLimit?.();
-      if (this.heldReplies.delete(release)) this.outbox.follow(reply);
+      if (!this.heldReplies.delete(release)) return;
+      // The limit runs on, since an event that the reply follows may be waiting for a later log.
+      this.outbox.follow(() => (reply(), this.events.follow(() => cancelLimit?.())));
     };
     const wait = (rounds: number) => {
       const proceed = () => {
@@ -172,20 +173,25 @@ export class Logs {
   private hurry(): void {
     this.endRepeats();
     while (this.queue.length > 0) this.queue.shift()?.run();
+    this.holdEvents();
     this.heldReplies.forEach((release) => release());
   }
 
   private post({ entry, ts, after }: Series, count: number, until?: Promise<unknown>): void {
     this.entriesInQueue++;
-    this.enqueue(() => {
-      this.entriesInQueue--;
-      const json = encodeEntry(entry, ts, count);
-      this.outbox.post(json, utf8Length(json), after);
-    }, until);
+    this.enqueue(
+      () => {
+        this.entriesInQueue--;
+        const json = encodeEntry(entry, ts, count);
+        this.outbox.post(json, utf8Length(json), after);
+      },
+      until,
+      after,
+    );
   }
 
-  private enqueue(run: () => void, until?: Promise<unknown>): void {
-    const step = { isReady: !until, run };
+  private enqueue(run: () => void, until?: Promise<unknown>, after?: number): void {
+    const step = { isReady: !until, run, after };
     this.queue.push(step);
     if (until) {
       const ready = () => {
@@ -201,6 +207,12 @@ export class Logs {
 
   private advance(): void {
     while (this.queue[0]?.isReady || this.queue.length > KEPT.replayItems) this.queue.shift()?.run();
+    this.holdEvents();
+  }
+
+  /** An event may end a wait, whose digest must have the logs that came before it, finished or not. */
+  private holdEvents(): void {
+    this.events.holdAfter(this.queue.find(({ after }) => after !== undefined)?.after ?? Infinity);
   }
 }
 

@@ -48,6 +48,7 @@ export class Outbox {
   private followers: { after: number; run: () => void }[] = [];
   private cancelPoll: (() => void) | undefined;
   private overflowing = false;
+  private heldAfter = Infinity;
 
   /**
    * `overflowed` is called when unsent items begin to be lost, and not again until all were written. With a `leader`,
@@ -85,6 +86,15 @@ export class Outbox {
   follow(run: () => void): void {
     this.followers.push({ after: this.posted, run });
     this.drain();
+  }
+
+  /** Writes nothing past this position, which an item that the trailer is still to get will follow. */
+  holdAfter(position: number): void {
+    const isReleased = position > this.heldAfter;
+    this.heldAfter = position;
+    if (!isReleased) return;
+    this.drain();
+    this.trailer?.drain();
   }
 
   /** The next `drain` writes what follows `received`, or else what was never sent. Every new item follows. */
@@ -167,7 +177,9 @@ export class Outbox {
   private writeBatch(): boolean {
     const { channel, next: first, options } = this;
     if (!channel) return false;
-    const last = this.endOfTurn();
+    const lastAllowed = this.trailer?.channel ? this.heldAfter - this.lowered : Infinity;
+    if (first > lastAllowed) return false;
+    const last = Math.min(this.endOfTurn(), lastAllowed);
     const batch: string[] = [];
     let room = channel.batchBytes;
     for (let item = this.items.get(first); item; item = this.items.get(first + batch.length)) {

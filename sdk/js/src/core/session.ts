@@ -30,6 +30,7 @@ export interface SessionEvents {
   acked(ack: Ack): void;
   received(frame: JsonObject): void;
   suspended(): void;
+  lost(): void;
   failed(error: AppductError): void;
   /** `reason` is the daemon's, where it gave one. */
   ended(error: AppductError, reason?: string): void;
@@ -168,6 +169,7 @@ export class Session {
     if (error) return this.end(error, isProven ? loss.reason : undefined);
     this.connection = undefined;
     if (runEnded) this.run.renew();
+    else this.events.lost();
     this.suspend(runEnded);
   }
 

@@ -15,10 +15,18 @@ interface Hot {
 }
 
 /** Vite's scripts name their source maps, so a page maps its own stacks. `root` is the project's directory. */
-export function start(base: string, root: string, observe: boolean, hot: Hot, tools: ToolsFiles): void {
+export function start(
+  base: string,
+  root: string,
+  observe: boolean,
+  hot: Hot,
+  tools: ToolsFiles,
+  rootInProject: string,
+): void {
   const fromRoot = (text: string) => text.split(`${root}/`).join("");
   const devServer: DevServer = {
     root: base.slice(1),
+    rootInProject,
     watch: (observer) =>
       hot.on("vite:error", ({ err: { message, frame, id, loc } }) => {
         const file = loc?.file ?? id;

@@ -19,8 +19,8 @@ const LEVELS: Record<string, LogLevel> = {
 const NODES_TRACE = /^at console\.trace \(node:/;
 
 function record(observer: Observer, level: LogLevel, args: unknown[], callSite: Error | undefined): void {
-  if (!callSite) return observer.recordValues({ name: "console", level }, args);
   const error = observer.errorAmong(args);
+  if (!callSite) return observer.recordValues({ name: "console", level }, args, observer.stackOf(error));
   // The first frame is the hook's own.
   const callers = frameLines(callSite).slice(1);
   if (NODES_TRACE.test(callers[0] ?? "")) {

@@ -1,7 +1,17 @@
 // Turns what is logged into one text. It runs none of the app's getters or toString methods, and stops at the limit.
-import { describeError } from "../core/errors";
+import { describeError, describeEvent } from "../core/errors";
 import { MAX_TEXT } from "../core/text";
-import { GETTER, isReference, nameOf, peek, peekError, peekKind, READ_AT_ONCE, type Proxies } from "./peek";
+import {
+  GETTER,
+  innerErrors,
+  isReference,
+  nameOf,
+  peek,
+  peekError,
+  peekKind,
+  READ_AT_ONCE,
+  type Proxies,
+} from "./peek";
 
 const MAX_DEPTH = 4;
 const MAX_PARTS = 100;
@@ -91,6 +101,7 @@ class Printer {
     if (typeof value === "function") return this.print(`[Function ${nameOf(value) || "anonymous"}]`);
     const kind = peekKind(value);
     if (kind === "Error") return this.error(value as Error);
+    if (kind.endsWith("Event")) return this.print(describeEvent(value));
     if (kind === "Date")
       return this.print(new Date(builtIn<Date>(kind).getTime.call(value)).toJSON() ?? "Invalid Date");
     if (kind === "URL" || kind === "RegExp") return this.print(builtIn<URL>(kind).toString.call(value));
@@ -114,6 +125,11 @@ class Printer {
 
   private error(error: Error): void {
     this.print(describeError(peekError(error)));
+    const inner = this.open.length > MAX_DEPTH ? [] : innerErrors(error, this.proxies);
+    if (inner.length > 0) {
+      this.text += " ";
+      this.list("[]", inner.length, (index) => this.value(inner[index]));
+    }
     const cause = peek(error, "cause");
     if (cause === undefined || this.open.length > MAX_DEPTH) return;
     this.text += ", caused by ";

@@ -6,6 +6,7 @@ import { watchConsole } from "./console";
 import { intercept } from "./hooks";
 import { overhearBodies } from "./node-bodies";
 import type { Observer, Platform } from "./observer";
+import { watchPino } from "./pino";
 import { watchRequests } from "./requests";
 import { processLogs } from "./server/process-logs";
 
@@ -54,6 +55,7 @@ export function nodePlatform(): Platform {
       if (!processLogs().claimHooks(observer)) return;
       // A hook on trace would be a frame of the stack that it prints.
       watchConsole(observer, { except: "trace" });
+      watchPino(observer);
       watchRequests(observer, overhearBodies(observer.client.host.clock));
       watchErrors(observer);
       processLogs().requests?.watch();

@@ -4,8 +4,9 @@ import type { LogEntry, LoggedRequest, Logs } from "../core/logs";
 import { abridge } from "../core/text";
 import { draft } from "./format";
 import { safely } from "./hooks";
-import { isPlainError, peekError, type Proxies } from "./peek";
+import { innerErrors, isPlainError, peekError, type Proxies } from "./peek";
 import { PendingRequests } from "./pending";
+import type { Mocker, Recorder } from "./request-hooks";
 import { describeFrames, parseFrames, type Frame, type MapFrames } from "./stacks";
 
 /** A flood of errors must not become a flood of requests to the dev server. */
@@ -17,6 +18,8 @@ const TERMINAL_STYLE = /\x1b\[[\d;]*m/g;
 export interface DevServer {
   /** The start of a source's path that says nothing. */
   readonly root?: string;
+  /** Where `root` is in the project, such as "app/". */
+  readonly rootInProject?: string;
   readonly mapFrames?: (frames: Frame[], observer: Observer) => ReturnType<MapFrames>;
   /** Matches the requests that the dev server's own client makes. */
   readonly ownRequests?: RegExp;
@@ -44,6 +47,10 @@ export class Observer {
   readonly logs: Logs;
   readonly pending = new PendingRequests();
   readonly recognizers: Recognizer[] = [];
+  /** The errors with which a browser failed the requests of a page that it was leaving. */
+  readonly causedByLeaving = new WeakSet<object>();
+  recorder: Recorder | undefined;
+  mocker: Mocker | undefined;
   devServer: DevServer | undefined;
   /** True while a fetch begins. React Native builds its fetch on XMLHttpRequest, and one request is one log. */
   isInsideRequest = false;
@@ -104,7 +111,7 @@ export class Observer {
 
   /** `place` serves for something thrown that has no stack of its own. */
   recordError(name: string, thrown: unknown, { note = "", place = [] as string[] } = {}): void {
-    if (this.isEcho(thrown)) return;
+    if (this.isEcho(thrown) || this.causedByLeaving.has(thrown as object)) return;
     safely(() => {
       this.expectEcho(thrown);
       const lines = this.stackOf(thrown);
@@ -118,7 +125,11 @@ export class Observer {
 
   stackOf(thrown: unknown): string[] {
     const error = this.errorAmong([thrown]);
-    return error ? frameLines(peekError(error)) : [];
+    if (!error) return [];
+    const own = frameLines(peekError(error));
+    // What Promise.any rejects with has no frames of its own.
+    const inner = own.length === 0 && this.errorAmong(innerErrors(error, this.platform.proxies));
+    return inner ? frameLines(peekError(inner)) : own;
   }
 
   recordRenderError(thrown: unknown, componentStack = ""): void {
@@ -160,7 +171,7 @@ export class Observer {
   }
 
   private describe(frames: Frame[]): string[] {
-    return describeFrames(frames, this.devServer?.root ?? this.platform.root);
+    return describeFrames(frames, this.devServer?.root ?? this.platform.root, this.devServer?.rootInProject);
   }
 
   private map(lines: string[]): Promise<string[]> | undefined {

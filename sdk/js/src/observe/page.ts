@@ -1,25 +1,15 @@
 import { LINK_IN_FRAGMENT } from "../core/link";
 import { watchConsole } from "./console";
+import { watchContentPolicy } from "./csp";
 import { safely } from "./hooks";
 import type { Observer, Platform } from "./observer";
 import { mayBeProxyInPage } from "./peek";
 import { watchRequests } from "./requests";
 import { mapBySourceMaps } from "./source-maps";
+import { createTaskQueue } from "./tasks";
 
 /** How React says, on the console, that an error was thrown in rendering. */
 const REACT_REPORT = /^(?:An|The above) error occurred in (?:the <(.+?)> component|one of your)/;
-
-/** A message is the one kind of task that a hidden tab does not put off. */
-function createTaskQueue(): (run: () => void) => void {
-  const waiting: (() => void)[] = [];
-  let channel: MessageChannel | undefined;
-  return (run) => {
-    channel ??= new MessageChannel();
-    channel.port1.onmessage ??= () => waiting.shift()?.();
-    waiting.push(run);
-    channel.port2.postMessage(undefined);
-  };
-}
 
 function watchErrors(observer: Observer): void {
   // React reports an error that no boundary caught as an uncaught one, and only then says that it was rendering.
@@ -84,6 +74,7 @@ export function pagePlatform(): Platform {
       watchConsole(observer);
       watchRequests(observer);
       watchErrors(observer);
+      watchContentPolicy(observer);
       if (typeof history === "object") watchAddress(observer);
     },
   };

@@ -1,5 +1,6 @@
 // Looks at the app's objects without running the app's code. A getter or a proxy's trap may count the look as a
 // read, and Vue, Svelte, Solid and MobX would then run the effect that logged again whenever the object changes.
+import { MAX_INNER_ERRORS } from "../core/errors";
 
 /** Stands for the value of a property that has a getter. */
 export const GETTER = Symbol("getter");
@@ -66,6 +67,13 @@ export const READ_AT_ONCE: Proxies = { mayBeOne: () => false };
 
 export function isPlainError(value: unknown, proxies: Proxies): value is Error {
   return isReference(value) && !proxies.mayBeOne(value) && peekKind(value) === "Error";
+}
+
+/** The first few of an AggregateError's errors. */
+export function innerErrors(error: Error, proxies = READ_AT_ONCE): unknown[] {
+  const errors = peek(error, "errors");
+  if (peekError(error).name !== "AggregateError" || !Array.isArray(errors) || proxies.mayBeOne(errors)) return [];
+  return errors.slice(0, MAX_INNER_ERRORS);
 }
 
 interface StackTraceApi {

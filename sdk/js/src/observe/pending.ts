@@ -7,6 +7,8 @@ export interface PendingRequest {
   readonly url: string;
   /** When it began, by `performance.now()`. */
   readonly at: number;
+  /** What a mock did to it. */
+  mark?: "mocked" | "delayed by a mock";
 }
 
 /** The app's requests that have no answer yet. A fetch ends with its headers, and an XHR with its body. */

@@ -1,6 +1,8 @@
-import { Linking } from "react-native";
+import { Linking, LogBox } from "react-native";
+import { frameLines } from "../core/errors";
 import { isAppductLink } from "../core/link";
 import { watchConsole } from "./console";
+import { intercept, safely } from "./hooks";
 import type { Observer, Platform } from "./observer";
 import { peek, peekError, READ_AT_ONCE } from "./peek";
 import { watchRequests } from "./requests";
@@ -30,6 +32,21 @@ function watchErrors(observer: Observer): void {
   });
 }
 
+/** Before 0.82, React Native tells only LogBox of a rejection, in a text that follows a heading. */
+function watchLogBox(observer: Observer): void {
+  type Log = { category?: string; message: { content: string }; stack?: string };
+  intercept<[Log]>(LogBox, "addLog", (original, self, args) => {
+    safely(() => {
+      const [{ category, message, stack = "" }] = args;
+      if (category !== "possible_unhandled_promise_rejection") return;
+      const text = message.content.replace(/^.*\n/, "");
+      const frames = frameLines({ name: "", message: "", stack: stack.replace(text, "") });
+      observer.record({ name: "error.rejection", level: "error", message: text }, frames);
+    });
+    return Reflect.apply(original, self, args);
+  });
+}
+
 export const nativePlatform: Platform = {
   // React Native's own console reads a proxy as it is logged, so our reading it subscribes nothing more.
   proxies: READ_AT_ONCE,
@@ -37,6 +54,7 @@ export const nativePlatform: Platform = {
     watchConsole(observer);
     watchRequests(observer);
     watchErrors(observer);
+    watchLogBox(observer);
     Linking.addEventListener("url", ({ url }) => {
       if (!isAppductLink(url)) observer.record({ name: "navigation", level: "info", message: `Opened ${url}` });
     });

@@ -35,13 +35,15 @@ export function isLibrary({ file }: Frame): boolean {
 }
 
 /** The app's own frames, as "checkout (src/cart.ts:12:7)", with paths from `root`. */
-export function describeFrames(frames: Frame[], root = ""): string[] {
+export function describeFrames(frames: Frame[], root = "", rootInProject = ""): string[] {
   const own = frames.filter((frame) => !isLibrary(frame));
   const shown = own.length > 0 ? own : frames.filter(({ file }) => !SDK.test(file)).slice(0, LIBRARY_FRAMES);
   return shown.slice(0, MAX_STACK).map(({ name, file, line, column }) => {
     // Metro's URLs write their query after "//&".
     const path = file.replace(/^file:\/\/|(\?|\/\/&).*/g, "");
-    const place = `${path.startsWith(root) ? path.slice(root.length) : path}:${line}:${column}`;
+    const rest = path.startsWith(root) ? path.slice(root.length) : undefined;
+    const isUnderRoot = rest !== undefined && !/^\/|^[\w-]+:/.test(rest);
+    const place = `${isUnderRoot ? rootInProject + rest : (rest ?? path)}:${line}:${column}`;
     return name ? `${name} (${place})` : place;
   });
 }

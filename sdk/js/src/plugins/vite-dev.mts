@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { IncomingMessage, Server } from "node:http";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { isTurnedOff } from "../node/state-dir.js";
 import { createRelay, type Relay } from "../relay/index.js";
 import { existing, toolsFileCandidates } from "./tools-file.js";
@@ -35,7 +35,8 @@ interface DevServer {
 export function connectPages(observe: boolean) {
   // A restart makes the new server before it closes the old, perhaps with this same plugin.
   const relays: Relay[] = [];
-  let root = "";
+  let project = "";
+  let rootInProject = "";
   let toolsFiles: string[] = [];
   return {
     name: "appduct",
@@ -44,10 +45,11 @@ export function connectPages(observe: boolean) {
     // Found late, they would make Vite reload the page.
     config: () => ({ optimizeDeps: { include: ["appduct", "appduct/vite/prelude"] } }),
     configureServer(server: DevServer) {
-      root = server.config.root;
+      const { root } = server.config;
       // Nuxt gives Vite the project's app/ for its root.
-      const project = [root, dirname(root)].find((directory) => existsSync(join(directory, "package.json")));
-      toolsFiles = toolsFileCandidates(root, project ?? root);
+      project = [root, dirname(root)].find((directory) => existsSync(join(directory, "package.json"))) ?? root;
+      rootInProject = project === root ? "" : `${basename(root)}/`;
+      toolsFiles = toolsFileCandidates(root, project);
       reloadOnChange(server, toolsFiles);
       relays.push(startRelay(server));
     },
@@ -58,8 +60,10 @@ export function connectPages(observe: boolean) {
     load(id: string) {
       if (id !== PRELUDE) return undefined;
       const quote = JSON.stringify;
-      const tools = existing(toolsFiles).map((file) => `${quote(relative(root, file))}: () => import(${quote(file)})`);
-      const args = `import.meta.env.BASE_URL, ${quote(root)}, ${quote(observe)}, hot, { ${tools.join()} }`;
+      const tools = existing(toolsFiles).map(
+        (file) => `${quote(relative(project, file))}: () => import(${quote(file)})`,
+      );
+      const args = `import.meta.env.BASE_URL, ${quote(project)}, ${quote(observe)}, hot, { ${tools.join()} }, ${quote(rootInProject)}`;
       return `import { start } from "appduct/vite/prelude";\nexport default (hot) => start(${args});\n`;
     },
     transform(code: string, id: string) {

@@ -11,6 +11,7 @@ import { Wire } from "../core/frames";
 import { encode, isObject } from "../core/json";
 import { Run } from "../core/run";
 import { sharedApi } from "../core/shared";
+import { matches } from "../core/wildcard";
 import type { Progress } from "../node/contract";
 import { ControlError } from "../node/control-error";
 
@@ -105,17 +106,4 @@ function postedAfter({ run }: Client, start: number): AppEvent[] {
     const data = payload_error === undefined ? posted : { ...posted, payloadError: payload_error };
     return flatten({ data, seq: index + 1, sessionId: SESSION, alias: SESSION });
   });
-}
-
-function matches(pattern: string, name: string): boolean {
-  const [head = "", ...middle] = pattern.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return name === pattern;
-  let end = head.length;
-  for (const part of middle) {
-    const start = name.indexOf(part, end);
-    if (start < 0) return false;
-    end = start + part.length;
-  }
-  return name.startsWith(head) && name.endsWith(tail) && end <= name.length - tail.length;
 }

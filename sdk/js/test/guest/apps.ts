@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout } from "node:timers/promises";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import type { CleanUp } from "../support/child";
@@ -39,6 +40,7 @@ const ENCODERS: Record<string, (text: string) => Buffer> = { gzip: gzipSync, br:
 /** The server that apps call. `take` gives the requests that it has had since the last look. */
 export async function startApi(cleanUp: CleanUp) {
   const requests: object[] = [];
+  const streams = new Set<Promise<unknown>>();
   const server = createServer((request, response) => {
     const { method, url = "", headers } = request;
     // The two dev servers have different ports.
@@ -46,7 +48,15 @@ export async function startApi(cleanUp: CleanUp) {
     response.setHeader("Access-Control-Allow-Origin", "*").setHeader("Content-Type", "text/plain");
     const encoding = url.slice(1);
     if (url === "/ok") response.end("fine");
-    else if (url === "/cut") request.socket.destroy();
+    else if (url === "/echo") request.pipe(response);
+    else if (url === "/large") response.end(JSON.stringify("é".repeat(2_000_000)));
+    else if (url === "/stream") streams.add((response.write("more"), once(response, "close")));
+    else if (url === "/streams") {
+      // Sooner than a copy of a stream would be given up.
+      void Promise.race([Promise.all(streams).then(() => "closed"), setTimeout(400, "open")]).then((state) =>
+        response.end(state),
+      );
+    } else if (url === "/cut") request.socket.destroy();
     else if (url === "/endless") response.writeHead(503).write("busy");
     else if (!ENCODERS[encoding]) response.writeHead(502).end(FAILURE);
     else response.writeHead(502, { "Content-Encoding": encoding }).end(ENCODERS[encoding](`${encoding} ${FAILURE}`));

@@ -27,7 +27,7 @@ export default function setup(project: TestProject): () => void {
   execFileSync("npm", ["install", "--offline", "--no-audit", "--no-fund", `./${archive}`], { cwd: dir });
   const installed = readdirSync(join(dir, "node_modules")).filter((name) => !name.startsWith("."));
   // The app's own dependencies. `ws` is not among them.
-  for (const name of ["zod", "react", "react-native", "vite", "vitest", "@playwright"]) {
+  for (const name of ["zod", "react", "react-native", "vite", "vitest", "@playwright", "pino"]) {
     symlinkSync(resolve("node_modules", name), join(dir, "node_modules", name));
   }
   symlinkSync(resolve("../../node_modules/@types"), join(dir, "node_modules/@types"));
