@@ -1,6 +1,8 @@
 """An exception in words, for a tool's error and for a log."""
 
+import os
 import traceback
+from types import FrameType
 
 from appduct.app.encoding import cut_text, text_of
 from appduct.protocol.limits import MAX_EXCERPT_LENGTH
@@ -60,11 +62,19 @@ def stack_of(error: BaseException, most: int) -> list[str]:
     if isinstance(error, BaseExceptionGroup) and (inner := stack_of(error.exceptions[0], most)):
         return inner
     frames = [
-        frame_line(frame.f_code.co_qualname, frame.f_code.co_filename, line)
+        frame_line(frame.f_code.co_qualname, _path_of(frame), line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not str(frame.f_globals.get("__name__")).startswith(_PLUMBING)
     ]
     return innermost(frames, most)
+
+
+def _path_of(frame: FrameType) -> str:
+    """A compiled library such as asyncpg gives a relative path, which would pass for one of the app's."""
+    path, module_file = frame.f_code.co_filename, frame.f_globals.get("__file__")
+    if path.startswith(("/", "<")) or not isinstance(module_file, str):
+        return path
+    return os.path.join(os.path.dirname(module_file), os.path.basename(path))
 
 
 def innermost(outermost_first: list[str], most: int) -> list[str]:

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from appduct.app import App, ToolContext
 from appduct.app.encoding import cut_text
+from appduct.app.stacks import stack_of
 from appduct.protocol.limits import MAX_REGISTRY_ENTRIES
 
 
@@ -245,6 +246,13 @@ def test_an_exception_brings_its_cause(sdk):
     assert (details["name"], len(details["stack"])) == ("RuntimeError", 1)
     assert cause == {"name": "KeyError", "message": "'price'", "stack": cause["stack"]}
     assert cause["stack"][0].startswith("price_of (")
+
+
+def test_a_compiled_librarys_frame_has_its_installed_path():
+    with pytest.raises(ZeroDivisionError) as raised:
+        exec(compile("1 / 0", "db/wire.pyx", "exec"), {"__file__": "/env/site-packages/db/wire.so"})
+    assert stack_of(raised.value, 1)[0].startswith("test_a_compiled")
+    assert stack_of(raised.value, 2)[0] == "<module> (/env/site-packages/db/wire.pyx:1)"
 
 
 def test_a_reference_to_a_real_file_is_not_followed(app, tmp_path):

@@ -1,10 +1,7 @@
 """`appduct_page` in a user's project that has appduct-sdk, against real pages in the Chromium on PATH."""
 
-import os
 import re
 import shutil
-import socket
-import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from appduct.client import sessions
-from tests.support.daemon import eventually
+from tests.playwright.vite import vite
 from tests.support.environments import ROOT, Environment, copy_of_the_checkout, run
 
 HERE = Path(__file__).parent
@@ -30,10 +27,6 @@ FLAVOURS = {
     "sync": ("pytest-playwright", "test_shop.py"),
     "async": ("pytest-playwright-asyncio", "test_shop_async.py"),
 }
-VITE_CONFIG = """
-import appduct from "appduct/vite";
-export default { plugins: [appduct()], server: { host: "127.0.0.1", port: Number(process.env.PORT) } };
-"""
 
 
 @pytest.fixture(scope="session")
@@ -54,29 +47,11 @@ def bundled_site(tmp_path_factory):
 def vite_site(tmp_path, state_dir):
     """page.ts at /cases/, under Vite with the plugin."""
     root = tmp_path / "site"
-    shutil.copytree(ROOT / "build/js", root / "node_modules/appduct/build/js")
-    shutil.copy(ROOT / "package.json", root / "node_modules/appduct")
-    (root / "vite.config.mjs").write_text(VITE_CONFIG)
-    (root / "cases").mkdir()
+    (root / "cases").mkdir(parents=True)
     shutil.copy(HERE / "page.ts", root / "cases")
     (root / "cases/index.html").write_text((HERE / "index.html").read_text().replace("page.js", "page.ts"))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-
-    def is_serving():
-        assert vite.poll() is None
-        with socket.socket() as caller:
-            return caller.connect_ex(("127.0.0.1", port)) == 0
-
-    command = [ROOT / "sdk/js/node_modules/.bin/vite", "--strictPort"]
-    with subprocess.Popen(
-        command, cwd=root, env=os.environ | {"PORT": str(port)}, stdin=subprocess.PIPE
-    ) as vite:
-        try:
-            eventually(is_serving)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            vite.terminate()
+    with vite(root) as origin:
+        yield origin
 
 
 @pytest.fixture(scope="session", params=FLAVOURS)
