@@ -10,9 +10,14 @@ export function argsEditor(schema, initial) {
   const form = formFor(schema);
   const raw = h("textarea", { class: "mono", rows: 6, "aria-label": "The args as JSON", spellcheck: "false" });
   const remark = h("p", { class: "muted", role: "status" });
-  const asForm = button({}, () => setText(remark, showForm(raw.value)), "Form");
-  const asJson = button({}, () => isRaw() || showRaw(form.text() ?? "{}"), "JSON");
+  const asForm = button({}, tryForm, "Form");
+  const asJson = button({}, () => isRaw() || showRaw(form.text()), "JSON");
   const isRaw = () => !raw.hidden;
+
+  function tryForm() {
+    setText(remark, showForm(raw.value));
+    if (remark.textContent) remark.scrollIntoView({ block: "nearest" });
+  }
 
   /** @param {boolean} wantsRaw */
   function switchTo(wantsRaw) {
@@ -38,7 +43,7 @@ export function argsEditor(schema, initial) {
     return "";
   }
 
-  const text = () => (isRaw() ? raw.value : (form.text() ?? "{}"));
+  const text = () => (isRaw() ? raw.value : form.text());
 
   /** The args, once they can be sent. */
   function checked() {

@@ -38,9 +38,10 @@ export function callCommand(alias, name, args, waitFor) {
 /** @param {string} alias @param {string} name */
 export const waitCommand = (alias, name) => command("events wait", [alias], { name: pattern(name) });
 
-/** The command that reads it.
- * @param {string} alias @param {EventRow | LogRow} row */
-export function rowCommand(alias, { kind, seq, name }) {
-  if (kind === "event") return command("events since", [alias, String(seq - 1)], { limit: 1 });
-  return command("logs", [alias], { since: seq - 1, name: pattern(name) });
-}
+/** @param {string} alias @param {EventRow} event */
+export const eventCommand = (alias, { seq }) => command("events since", [alias, String(seq - 1)], { limit: 1 });
+
+/** Reads the log after the cursor, or else the session's first.
+ * @param {string} selector @param {string} [cursor] */
+export const logCommand = (selector, cursor = "") =>
+  command("timeline", cursor ? [] : [selector], { kind: "log", limit: 1, since: cursor });

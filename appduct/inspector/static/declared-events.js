@@ -25,8 +25,21 @@ export function declaredEventsPanel() {
     undeclared,
   );
 
-  /** @param {Omit<DeclaredEvent, "signature"> & {signature?: string}} event */
-  function entry({ name, description, signature = "", schema }) {
+  /** An entry that is drawn again would lose its place, and whether it is open.
+   * @type {Map<string, {element: HTMLDetailsElement, inputs: string}>} */
+  const entries = new Map();
+
+  /** @param {Parameters<typeof entry>[0]} event */
+  function keptEntry(event) {
+    const [before, inputs] = [entries.get(event.name), JSON.stringify(event)];
+    if (before?.inputs === inputs) return before.element;
+    const element = entry(event, before?.element.open);
+    entries.set(event.name, { element, inputs });
+    return element;
+  }
+
+  /** @param {Omit<DeclaredEvent, "signature"> & {signature?: string}} event @param {boolean} [open] */
+  function entry({ name, description, signature = "", schema }, open) {
     const shape = signature.startsWith(name) ? signature.slice(name.length) : ` ${signature}`;
     const summary = [
       h(
@@ -37,7 +50,7 @@ export function declaredEventsPanel() {
       ),
       h("span", { class: "seen", "data-name": name }, h("strong"), h("small")),
     ];
-    return folded({}, summary, () =>
+    return folded({ open }, summary, () =>
       h(
         "div",
         { class: "stack" },
@@ -51,7 +64,7 @@ export function declaredEventsPanel() {
   }
 
   /** @param {Parameters<typeof entry>[0][]} events */
-  const card = (events) => h("div", { class: "card declared" }, ...events.map(entry));
+  const card = (events) => h("div", { class: "card declared" }, ...events.map(keptEntry));
 
   function listed() {
     const { answer, error } = listing;
@@ -74,6 +87,8 @@ export function declaredEventsPanel() {
     const { events = [], total = 0 } = listing.answer ?? {};
     const all = counted(total, "declared event");
     setText(title, !total ? "Declared events" : total > MOST_LISTED ? `The first ${MOST_LISTED} of ${all}` : all);
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    const focusedName = [...entries].find(([, { element }]) => element.contains(focused))?.[0];
     draw(declared, total ? events : [listing.version, Boolean(pattern.value)], () => [listed()]);
 
     const names = new Set(events.map((event) => event.name));
@@ -89,6 +104,12 @@ export function declaredEventsPanel() {
           ]
         : [],
     );
+
+    if (focusedName !== undefined && focused !== document.activeElement) {
+      const again = focused.isConnected ? focused : entries.get(focusedName)?.element.querySelector("summary");
+      again?.focus({ preventScroll: true });
+    }
+    for (const [name, { element }] of entries) if (!element.isConnected) entries.delete(name);
 
     for (const cell of element.querySelectorAll(".seen")) {
       const { count = 0, ts = 0 } = recording.seen.get(cell.getAttribute("data-name") ?? "") ?? {};

@@ -84,6 +84,19 @@ export function button(attributes, action, ...children) {
   return h("button", { type: "button", onclick, ...attributes }, ...children);
 }
 
+/** Has a button ignore the second half of a double click, wherever the first half landed.
+ * @param {HTMLButtonElement} element */
+export function onlyOnce(element) {
+  /** @param {MouseEvent} event */
+  const guard = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  element.addEventListener("click", guard, { capture: true });
+  return element;
+}
+
 /** @param {string} tone @param {string} text */
 export const badge = (tone, text) => h("span", { class: `badge ${tone}` }, text);
 
@@ -187,7 +200,7 @@ export function confirm(title, yes, no, ...children) {
     "div",
     { class: "actions" },
     button({ autofocus: true }, () => dialog.close(), no),
-    button({ class: "primary" }, () => dialog.close("yes"), yes),
+    onlyOnce(button({ class: "primary" }, () => dialog.close("yes"), yes)),
   );
   const dialog = openDialog(title, ...children, answers);
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));

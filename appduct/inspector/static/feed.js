@@ -17,6 +17,8 @@ export class Feed {
   problem = "";
   /** Rises when a search has found more. */
   finds = 0;
+  /** The session that has taken this one's history on, when its app came back after it had expired. */
+  heir = "";
   /** @type {ReadTimeline} */
   #next;
   #search;
@@ -39,6 +41,7 @@ export class Feed {
       this.recording.take(page.entries, this.#next);
       this.#next = { cursor: page.cursor };
       this.hasRead = true;
+      this.heir = page.sessionId ?? "";
       this.problem = "";
       if (page.ended || page.entries.some((entry) => entry.kind === "gap" && entry.of.includes("call"))) {
         this.#inDoubt = new Set(this.recording.running.values());
@@ -89,8 +92,8 @@ export class Feed {
 }
 
 /** A read whose first match is the row, while the daemon holds it.
- * @param {CallRow | EventRow} row @returns {Promise<ReadTimeline | undefined>} */
-async function placeBefore(row) {
+ * @param {CallRow | EventRow | LogRow} row @returns {Promise<ReadTimeline | undefined>} */
+export async function placeBefore(row) {
   let query = { ...row.from, kinds: [row.kind] };
   for (;;) {
     const page = await ask("timeline.read", { ...query, payloadMaxBytes: 1 });

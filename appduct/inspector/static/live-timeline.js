@@ -1,9 +1,9 @@
 // The Timeline panel on a running daemon, which has the rest of a value that was cut, and can call again.
 
 import { callOutcome, watchCall } from "./call-outcome.js";
-import { callCommand, rowCommand } from "./commands.js";
+import { callCommand, eventCommand, logCommand } from "./commands.js";
 import { button, codeBlock, draw, fill, h, jsonBlock, loading, notice, part } from "./dom.js";
-import { whole } from "./feed.js";
+import { placeBefore, whole } from "./feed.js";
 import { valueParts } from "./row-detail.js";
 import { refusal } from "./server.js";
 import { choose, recall, remember, state } from "./state.js";
@@ -33,14 +33,15 @@ export const liveTimeline = (feed) =>
 function partsOf(row, feed) {
   // A session's own timeline may begin with the history that it took on. Any other row may be another app's.
   const session = state.overview?.sessions.find((each) => each.sessionId === (feed.scope.selector ?? row.sessionId));
-  // The commands read only the current session, and not that history.
-  const reading = (/** @type {EventRow | LogRow} */ read) =>
-    session?.sessionId === row.sessionId && commandPart(rowCommand(session.alias, read));
   switch (row.kind) {
     case "event":
-      return [uncut(row, valueParts), reading(row)];
+      // That command reads only the current session, and not its history.
+      return [
+        uncut(row, valueParts),
+        session?.sessionId === row.sessionId && commandPart(eventCommand(session.alias, row)),
+      ];
     case "log":
-      return [...valueParts(row), reading(row)];
+      return [...valueParts(row), readingPart(row, session?.alias ?? row.sessionId)];
     case "call":
       return [row.caller === "inspector" && row.tag ? ownCall(row, row.tag, session) : anyCall(row, session)];
     default:
@@ -50,6 +51,17 @@ function partsOf(row, feed) {
 
 /** @param {string} text */
 const commandPart = (text) => part("Command", codeBlock("the command", text));
+
+/** There is none for a log that the daemon has let go.
+ * @param {LogRow} log @param {string} selector */
+function readingPart(log, selector) {
+  const element = h("div");
+  placeBefore(log).then(
+    (place) => fill(element, place && commandPart(logCommand(selector, place.cursor))),
+    () => {},
+  );
+  return element;
+}
 
 /** Draws a row's values, first fetching any that were cut.
  * @template {CallRow | EventRow} R @param {R} row @param {(row: R) => Child[]} parts */

@@ -5,13 +5,13 @@ import { button, byId, draw, empty, h, loading, notice, setText } from "./dom.js
 import { liveTimeline } from "./live-timeline.js";
 import { ask, connect, takeToken } from "./server.js";
 import { howToConnect, sessionsPanel } from "./sessions.js";
-import { choose, keepRefreshing, recall, refresh, remember, state } from "./state.js";
+import { choose, keepRefreshing, merge, recall, refresh, remember, state } from "./state.js";
 import { offerThemes } from "./theme.js";
 import { toolsPanel } from "./tools.js";
 
 const PANELS = [
   { id: "sessions", title: "Sessions", make: sessionsPanel },
-  { id: "timeline", title: "Timeline", make: () => liveTimeline(state.feed) },
+  { id: "timeline", title: "Timeline", make: () => liveTimeline(state.merged ?? state.feed) },
   { id: "tools", title: "Tools", make: toolsPanel },
   { id: "events", title: "Declared events", make: declaredEventsPanel },
 ];
@@ -22,6 +22,9 @@ const picker = /** @type {HTMLSelectElement} */ (byId("session"));
  * @type {Map<string, Panel>} */
 const panels = new Map();
 let panelsSession = "";
+let isTimelineMerged = false;
+// No session has this id.
+const ALL = "all sessions";
 
 function update() {
   const { overview, session } = state;
@@ -30,11 +33,11 @@ function update() {
   if (overview && !location.hash) history.replaceState(null, "", `#${chosen.id}`);
   document.title = [chosen.title, session?.alias, "appduct"].filter(Boolean).join(" · ");
   drawTabs(chosen.id);
-  drawPicker();
+  drawPicker(chosen.id);
   drawLink();
   draw(
     byId("banner"),
-    [state.server, state.daemonProblem, overview?.otherVersion, state.hasEnded, session?.suspendReason, chosen.id],
+    [state.server, state.daemonProblem, overview?.otherVersion, state.hasEnded, session, chosen.id, !state.merged],
     () => [overview && banner(chosen.id)],
   );
 
@@ -46,10 +49,11 @@ function update() {
     panelsSession = session.sessionId;
     for (const { id } of PANELS.slice(1)) panels.delete(id);
   }
+  if (isTimelineMerged !== (isTimelineMerged = Boolean(state.merged))) panels.delete("timeline");
   const panel = panels.get(chosen.id) ?? chosen.make();
   panels.set(chosen.id, panel);
   if (!panel.element.isConnected) {
-    draw(place, [chosen.id, panelsSession], () => [heading(), panel.element]);
+    draw(place, [chosen.id, panelsSession, isTimelineMerged], () => [heading(), panel.element]);
     panel.shown?.();
   }
   panel.update();
@@ -72,15 +76,19 @@ function drawTabs(current) {
   );
 }
 
-function drawPicker() {
-  const listed = state.hasEnded && state.session ? [state.session] : (state.overview?.sessions ?? []);
-  const options = listed.map((each) => [
+/** @param {string} panel */
+function drawPicker(panel) {
+  const { session, hasEnded, overview } = state;
+  const options = (overview?.sessions ?? []).map((each) => [
     each.sessionId,
-    each.alias + (state.hasEnded ? " (ended)" : each.state === "active" ? "" : " (away)"),
+    each.alias + (each.state === "active" ? "" : " (away)"),
   ]);
-  picker.hidden = !state.session;
-  draw(picker, [options, state.session?.sessionId], () =>
-    options.map(([value, label]) => h("option", { value, selected: value === state.session?.sessionId }, label)),
+  if (session && hasEnded) options.unshift([session.sessionId, `${session.alias} (ended)`]);
+  if (panel === "timeline") options.push([ALL, "All sessions"]);
+  const chosen = panel === "timeline" && state.merged ? ALL : session?.sessionId;
+  picker.hidden = !session;
+  draw(picker, [options, chosen], () =>
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
 }
 
@@ -107,8 +115,12 @@ function banner(panel) {
   if (state.overview?.otherVersion) {
     return notice("warn", `The daemon is of version ${state.overview.otherVersion}. Run \`appduct daemon restart\`.`);
   }
-  if (panel === "sessions" || !state.session) return null;
-  if (state.hasEnded) return notice("warn", "This session has ended. What you see is what it left.");
+  if (panel === "sessions" || (panel === "timeline" && state.merged) || !state.session) return null;
+  if (state.hasEnded)
+    return notice(
+      "warn",
+      `The session of ${state.session.alias} has ended. What you see is what it left. Choose another at the top.`,
+    );
   return (
     state.session.state === "suspended" && notice("warn", "The app is away. Its tools cannot run until it is back.")
   );
@@ -124,10 +136,13 @@ function beforeAnyAnswer() {
 
 takeToken();
 offerThemes(recall("isDark", undefined), (isDark) => remember("isDark", isDark));
+merge(recall("isMerged", false));
 state.changed = update;
 picker.onchange = () => {
   const session = state.overview?.sessions.find((each) => each.sessionId === picker.value);
+  merge(picker.value === ALL);
   if (session) choose(session);
+  else update();
 };
 // A new URL that is pasted into this tab differs only in its fragment, and so loads nothing.
 addEventListener("hashchange", () => (takeToken() ? location.reload() : update()));

@@ -4,7 +4,7 @@ import { command } from "./commands.js";
 import { button, codeBlock, confirm, draw, empty, h, icon, toast, withCode } from "./dom.js";
 import { pair } from "./pairing.js";
 import { ask } from "./server.js";
-import { choose, refresh, state } from "./state.js";
+import { choose, merge, refresh, state } from "./state.js";
 import { dayAndTime, number, printable } from "./text.js";
 
 /** @type {Record<string, string>} */
@@ -15,17 +15,24 @@ const ABSENCES = {
   daemon_restart: "Not back yet",
 };
 
+/** Otherwise the sessions are as they were last seen. */
+const isInTouch = () => state.server === "open" && !state.daemonProblem;
+
 /** @returns {Panel} */
 export function sessionsPanel() {
   const element = h("div", { class: "page" });
   const update = () => {
     const { sessions, peers, pairings } = /** @type {Overview} */ (state.overview);
     const shown = sessions.map((each) => [each.sessionId, each.alias, each.suspendReason, each.run, each.toolCount]);
-    draw(element, [shown, peers.map(({ peer, project, state }) => [peer, project, state]), pairings], () => [
-      ...peers.filter((peer) => peer.state === "waiting").map(waitingPeer),
-      sessions.length ? sessionTable(sessions) : howToConnect(),
-      remembered(pairings, peers),
-    ]);
+    draw(
+      element,
+      [isInTouch(), shown, peers.map(({ peer, project, state }) => [peer, project, state]), pairings],
+      () => [
+        ...peers.filter((peer) => peer.state === "waiting").map(waitingPeer),
+        sessions.length ? sessionTable(sessions) : howToConnect(),
+        remembered(pairings, peers),
+      ],
+    );
   };
   return { element, update };
 }
@@ -116,20 +123,30 @@ function table(title, action, columns, rows) {
 /** @param {Child} name @param {string} about */
 const named = (name, about) => h("div", { class: "named" }, name, h("small", {}, about));
 
+/** @param {Session} session */
+function open(session) {
+  merge(false);
+  choose(session);
+}
+
+/** @param {Session} session */
+function standing({ suspendReason }) {
+  const [tone, text] = suspendReason ? ["warn", ABSENCES[suspendReason]] : ["good", "Active"];
+  return isInTouch() ? h("span", { class: `state ${tone}` }, text) : h("span", { class: "state" }, "Unknown");
+}
+
 /** @param {Session[]} sessions */
 function sessionTable(sessions) {
   const rows = sessions.map((session) => [
     named(
       h(
         "a",
-        { href: "#timeline", "data-key": `open ${session.sessionId}`, onclick: () => choose(session) },
+        { href: "#timeline", "data-key": `open ${session.sessionId}`, onclick: () => open(session) },
         session.alias,
       ),
       deviceName(session.device),
     ),
-    session.suspendReason
-      ? h("span", { class: "state warn" }, ABSENCES[session.suspendReason])
-      : h("span", { class: "state good" }, "Active"),
+    standing(session),
     number(session.run),
     number(session.toolCount),
     dayAndTime(session.suspendedAt ?? session.claimedAt),

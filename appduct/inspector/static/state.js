@@ -18,11 +18,14 @@ export const state = {
   daemonProblem: "",
   /** @type {Overview | undefined} */
   overview: undefined,
-  /** The chosen session. After it has ended it stays, until there is another.
+  /** The chosen session. After it has ended it stays, so that no call goes to an app that nobody chose.
    * @type {Session | undefined} */
   session: undefined,
   hasEnded: false,
   feed: new Feed({}),
+  /** Every session's timeline, which the Timeline panel shows in place of the chosen one's while it is set.
+   * @type {Feed | undefined} */
+  merged: undefined,
   /** Set by the page, which then draws. */
   changed() {},
 };
@@ -41,9 +44,9 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export function choose(session) {
   const isAnother = session.sessionId !== state.session?.sessionId;
   state.session = session;
-  state.hasEnded = false;
+  state.hasEnded = !state.overview?.sessions.some((each) => each.sessionId === session.sessionId);
   if (isAnother) {
-    remember("session", session.sessionId);
+    remember("session", session);
     state.feed = feeds.get(session.sessionId) ?? new Feed({ selector: session.sessionId });
     feeds.delete(session.sessionId);
     feeds.set(session.sessionId, state.feed);
@@ -53,16 +56,25 @@ export function choose(session) {
   state.changed();
 }
 
+/** @type {Feed | undefined} */
+let everySession;
+
+/** @param {boolean} isMerged */
+export function merge(isMerged) {
+  remember("isMerged", isMerged);
+  state.merged = isMerged ? (everySession ??= new Feed({})) : undefined;
+}
+
 export async function refresh() {
   try {
     const { sessions } = (state.overview = await ask("overview"));
     state.daemonProblem = "";
-    const session =
-      sessions.find((each) => each.sessionId === recall("session", "")) ??
-      sessions.find((each) => each.alias === state.session?.alias) ??
-      sessions.find((each) => each.state === "active") ??
-      sessions.at(0);
-    state.hasEnded = !session;
+    /** @type {Session | undefined} */
+    const chosen = state.session ?? recall("session", undefined);
+    // Only the daemon knows whether a new session is the same app's. Any app can take an alias.
+    const session = chosen
+      ? (sessions.find((each) => [chosen.sessionId, state.feed.heir].includes(each.sessionId)) ?? chosen)
+      : (sessions.find((each) => each.state === "active") ?? sessions.at(0));
     if (session) return choose(session);
   } catch (error) {
     if (refusal(error).type !== "inspector_gone") state.daemonProblem = refusal(error).message;
@@ -82,7 +94,7 @@ let readers = 0;
 /** Until another session is chosen. */
 async function keepReading() {
   for (const reader = ++readers; reader === readers;) {
-    const hasMore = await state.feed.readOn();
+    const hasMore = (await Promise.all([state.feed.readOn(), state.merged?.readOn()])).includes(true);
     state.changed();
     if (!hasMore) await sleep(TIMELINE_MS);
   }

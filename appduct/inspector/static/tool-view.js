@@ -4,12 +4,12 @@ import { argsEditor } from "./args-editor.js";
 import { callOutcome, watchCall } from "./call-outcome.js";
 import { callCommand } from "./commands.js";
 import { badge, button, codeBlock, confirm, copyButton, draw, empty, fill, folded, h } from "./dom.js";
-import { jsonBlock, loading, notice, setText } from "./dom.js";
+import { jsonBlock, loading, notice, onlyOnce, setText } from "./dom.js";
 import { ask, refusal } from "./server.js";
 import { Listing, recall, remember, state } from "./state.js";
 import { duration, printable, printableLines } from "./text.js";
 
-/** @typedef {{session: string, name: string, args: string, waitFor: string, tag?: string}} Draft */
+/** @typedef {{session: string, name: string, args: string, waitFor: string, tag?: string, isRunning?: boolean}} Draft */
 
 const MOST_DRAFTS = 8;
 const MOST_DRAFT_LENGTH = 256 * 1024;
@@ -26,11 +26,25 @@ let replacements = 0;
 /** @returns {Draft[]} */
 const drafts = () => recall("drafts", []);
 
-/** @param {Draft} draft */
-function saveDraft({ session, name, args, waitFor, tag }) {
-  const others = drafts().filter((each) => each.session !== session || each.name !== name);
-  const draft = { session, name, args: args.length > MOST_DRAFT_LENGTH ? "{}" : args, waitFor, tag };
-  remember("drafts", [draft, ...others].slice(0, MOST_DRAFTS));
+/** One whose call is running stays, or its progress and its Cancel would go with it.
+ * @param {Draft} draft */
+function saveDraft(draft) {
+  const others = drafts().filter((each) => each.session !== draft.session || each.name !== draft.name);
+  let room = MOST_DRAFTS * MOST_DRAFT_LENGTH;
+  const kept = [draft, ...others]
+    .filter((each, index) => index < MOST_DRAFTS || each.isRunning)
+    .map((each) =>
+      each.args.length > MOST_DRAFT_LENGTH || (room -= each.args.length) < 0 ? { ...each, args: "{}" } : each,
+    );
+  remember("drafts", kept);
+}
+
+/** @param {string} tag */
+function noteEnd(tag) {
+  remember(
+    "drafts",
+    drafts().map((each) => (each.tag === tag ? { ...each, isRunning: false } : each)),
+  );
 }
 
 /** @param {Draft} draft */
@@ -127,7 +141,7 @@ function toolForm(session, first) {
     spellcheck: "false",
   });
   waitFor.value = draft.waitFor;
-  const submit = h("button", { class: "primary" });
+  const submit = onlyOnce(h("button", { class: "primary" }));
   const cancel = button({ hidden: true }, () => ask("call.cancel", { tag: draft.tag }), "Cancel");
   const alias = () => state.session?.alias ?? session;
   const copy = copyButton("the command", () => callCommand(alias(), name, editor.checked(), waitFor.value));
@@ -150,13 +164,18 @@ function toolForm(session, first) {
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    if (event.key !== "Enter" || event.isComposing) return;
+    const isInField = event.target instanceof Element && event.target.matches("input, .line, .primary");
+    if (!event.ctrlKey && !event.metaKey && (event.shiftKey || !isInField)) return;
+    event.preventDefault();
+    if (!event.repeat) form.requestSubmit();
   }
 
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
     if (isRunning || isBarred) return;
+    stage = "";
     void running(async () => {
       const args = editor.checked();
       const start = { session, name, args, waitFor: waitFor.value };
@@ -183,24 +202,25 @@ function toolForm(session, first) {
   }
 
   /** @param {string} tag */
-  function follow(tag) {
-    draft.tag = tag;
+  async function follow(tag) {
+    Object.assign(draft, { tag, isRunning: true });
     save();
-    return watchCall(tag, (call) => {
+    const call = await watchCall(tag, (call) => {
       showCall(call.error?.type === "consent_required" ? undefined : call);
       return true;
     });
+    draft.isRunning = false;
+    noteEnd(tag);
+    return call;
   }
 
   /** @param {OwnCall} [call] @param {string} [problem] */
   function showCall(call, problem) {
     draw(status, [call, problem], () => (call ? standing(call) : [problem && notice("bad", problem)]));
     draw(outcome, { ...call, progress: 0 }, () => (call ? callOutcome(call) : []));
-    if (
-      stage !== (stage = `${call?.tag} ${call?.isOver} ${problem}`) &&
-      !problem &&
-      form.contains(document.activeElement)
-    ) {
+    // A field that is at fault has the focus, and says so itself.
+    const isWatched = form.contains(document.activeElement) && document.activeElement?.ariaInvalid !== "true";
+    if (stage !== (stage = `${call?.tag} ${call?.isOver} ${problem}`) && isWatched) {
       status.scrollIntoView({ block: "nearest" });
     }
   }
@@ -214,11 +234,11 @@ function toolForm(session, first) {
 
   /** @param {Tool} tool @param {boolean} isGone @param {DeclaredEvent[]} events */
   function update(tool, isGone, events) {
-    isBarred = tool.policy === "deny";
+    isBarred = tool.policy === "deny" || state.hasEnded;
     drawControls();
     draw(heading, [tool, isGone], () => [
       ...about(tool),
-      isBarred &&
+      tool.policy === "deny" &&
         notice("bad", "The daemon's policy denies this tool to every caller. It is set by `policy` in config.json."),
       isGone && notice("warn", "The app does not offer this tool now."),
     ]);
@@ -233,7 +253,7 @@ function toolForm(session, first) {
   }
 
   const { tag } = draft;
-  if (tag) void running(() => follow(tag).catch(() => fill(status)));
+  if (tag) void running(() => follow(tag).catch(() => (noteEnd(tag), fill(status))));
   const sides = h("div", { class: "stack call-sides" }, form, h("div", { class: "stack answer" }, status, outcome));
   return { element: h("div", { class: "stack" }, heading, sides, schemas), update };
 }

@@ -3,9 +3,10 @@
 import json
 import os
 import random
-import shutil
+import re
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from appduct.protocol.glob import Glob
@@ -15,10 +16,10 @@ from tests.support.raw_app import tool
 
 MARKUP = "<img src=x onerror=alert(1)><b>\u202e"
 SHELL = "'; touch made; \\'; touch made; $(touch made) `touch made` \"!! ~ * \n touch made \x1b[201~\r"
-SHELLS = [path for path in map(shutil.which, ["sh", "bash", "zsh", "fish"]) if path]
+SHELLS = "sh", "bash", "zsh", "fish"
 
 
-def start(command, directory, shell="bash"):
+def start(command, directory, shell):
     env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(directory)}
     return subprocess.Popen([shell, "-c", command], cwd=directory, env=env, stdout=subprocess.PIPE, text=True)
 
@@ -62,23 +63,26 @@ def test_markup_is_shown_and_never_parsed(daemon, raw_app, visit):
     check()
 
 
-def test_copied_commands_do_in_a_real_shell_what_the_page_did(daemon, raw_app, visit, tmp_path):
+@pytest.mark.parametrize("shell", SHELLS[1:])
+def test_copied_commands_do_in_a_real_shell_what_the_page_did(daemon, raw_app, visit, tmp_path, shell):
     app = raw_app(daemon).claim(run="r1")
     app.declare(
         [tool("--help", input_schema={"additionalProperties": True})], [{"name": SHELL, "description": "d"}]
     )
     post(app, 1, "other", (SHELL, "wanted"))
-    log(app, 1, "info", "the message", name=SHELL)
+    for number in 1, 2, 3:
+        log(app, number, "info", f"message {number}", name=SHELL)
     page, commands = visit("Timeline"), []
 
     def run_copied():
         commands.append(copied(page, "the command"))
-        return start(commands[-1], tmp_path)
+        return start(commands[-1], tmp_path, shell)
 
     page.locator(".row.event").last.click()
     assert "wanted" in output(run_copied())
-    page.locator(".row.log").click()
-    assert "the message" in output(run_copied())
+    for message in "message 1", "message 2":
+        page.locator(".row.log", has_text=message).click()
+        assert re.findall(r"message \d", output(run_copied())) == [message]
     page.get_by_role("link", name="Declared events").click()
     page.locator("summary").first.click()
     assert "wanted" in output(run_copied())

@@ -5,8 +5,9 @@ import segno
 from playwright.sync_api import expect
 
 from appduct.app import App
-from tests.inspector.browser.pages import block, button
+from tests.inspector.browser.pages import block, button, open_tool
 from tests.support.daemon import BIN, RpcError
+from tests.support.raw_app import tool
 
 
 def test_with_no_session_it_says_how_and_pairs_by_qr_code(daemon, visit, check_access):
@@ -95,3 +96,42 @@ def test_only_the_button_starts_a_daemon_that_was_stopped(daemon, visit, state_d
     assert subprocess.run([BIN / "appduct", "daemon", "status"], capture_output=True).returncode == 70
     button(page, "Start the daemon").click()
     expect(page.locator("#link")).to_have_text("Live")
+
+
+def test_an_ended_session_stays_chosen_until_its_own_app_is_back(start_daemon, raw_app, visit):
+    daemon = start_daemon()
+    first = raw_app(daemon).claim(run="r1", device_model="Shop").declare([tool("pay")])
+    page = visit("Tools")
+    open_tool(page, "pay")
+    daemon.call("sessions.revoke", selector=first.id)
+    other = raw_app(daemon).claim(run="r2", device_model="Shop").declare([tool("pay")])
+    picker = page.get_by_label("Session", exact=True)
+    expect(picker.get_by_role("option")).to_have_text(["shop (ended)", "shop"])
+    expect(button(page, "Call")).to_be_disabled()
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("The session of shop has ended")
+    expect(picker).to_have_value(first.id)
+    picker.select_option(other.id)
+    expect(button(page, "Call")).to_be_enabled()
+
+    page.get_by_role("link", name="Sessions").click()
+    expect(page.get_by_role("cell", name="Active")).to_be_visible()
+    daemon.stop()
+    expect(page.get_by_role("cell", name="Unknown")).to_be_visible()
+
+
+def test_the_page_goes_with_an_app_that_comes_back_after_it_expired(start_daemon, visit):
+    daemon = start_daemon(graceSeconds=1)
+    with App(model="Shop", dev=True) as app:
+        app.connect()
+        app.post_event("before")
+        page = visit("Timeline")
+        expect(page.locator(".row.event .name")).to_have_text(["before"])
+    expect(page.get_by_role("alert")).to_contain_text("has ended")
+    with App(model="Shop", dev=True) as app:
+        app.connect()
+        app.post_event("after")
+        expect(page.get_by_label("Session", exact=True)).to_have_value(
+            daemon.call("sessions.list")[0]["sessionId"]
+        )
+        expect(page.locator(".row.event .name")).to_have_text(["before", "after"])

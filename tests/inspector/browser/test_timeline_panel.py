@@ -189,3 +189,40 @@ def test_coming_back_shows_the_same_rows_and_the_plot_counts_only_what_it_can_pl
     page.reload()
     expect(names(page)).to_have_text(["1 event missing", "b", "c", "console"])
     expect(page.get_by_role("img", name="over 2 events, 500 logs, 500 problems")).to_be_visible()
+
+
+def test_all_sessions_show_together_with_a_failed_request_beside_the_servers_error(
+    daemon, raw_app, visit, check_access
+):
+    web = raw_app(daemon).claim(run="r1", device_model="Web").declare()
+    page = visit("Timeline")
+    page.get_by_label("Session", exact=True).select_option(label="All sessions")
+    request = {"method": "POST", "url": "/pay", "ms": 12, "status": 500}
+    log(web, 1, "error", "POST /pay 500", name="request", request=request | {"body": '{"id": 1.10}'})
+    rows(page).first.click()
+    expect(block(page, "the response")).to_have_text('{ "id": 1.10 }')
+
+    api = raw_app(daemon).claim(run="r2", device_model="Api").declare([tool("seed")])
+    log(api, 1, "error", "KeyError: sku", stack=["pay (views.py:7)"], serving="1")
+    log(api, 2, "error", "Another request's", serving="2")
+    log(api, 3, "error", "POST /pay 500", name="request.served", request=request, serving="1")
+    expect(rows(page).locator(".alias")).to_have_text(["web", "api", "api", "api"])
+    expect(rows(page).first).to_contain_text("POST /pay 500→ api: KeyError: sku")
+    expect(block(page, "the server's problems")).to_have_text("KeyError: sku at pay (views.py:7)")
+    check_access()
+
+    daemon.rpc.send("tools.call", selector=api.id, name="seed", args={})
+    api.answer(1)
+    page.reload()
+    rows(page).filter(has_text="seed").click()
+    button(page, "Edit and call again").click()
+    expect(page.get_by_label("Session", exact=True)).to_have_value(api.id)
+
+
+def test_long_names_show_their_ends(daemon, raw_app, visit):
+    post(raw_app(daemon).claim(run="r1").declare(), 1, *[f"{'checkout.' * 4}end{each}" for each in "12"])
+    page = visit("Timeline")
+    page.set_viewport_size({"width": 1280, "height": 700})
+    rows(page).first.click()
+    for each in "12":
+        expect(names(page).get_by_text(f"end{each}")).to_be_in_viewport(ratio=1)

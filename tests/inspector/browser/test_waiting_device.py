@@ -1,0 +1,89 @@
+"""A device on another machine opens a real Vite server. `make test-inspector` builds the plugin."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.inspector.browser.pages import button
+from tests.support.daemon import BIN, PATIENCE_SECONDS
+
+JS = Path(__file__).parents[3] / "sdk/js"
+
+SERVE = """
+import { createServer } from "vite";
+import appduct from "%s";
+const [root, host] = process.argv.slice(1);
+const server = await createServer({ root, plugins: [appduct()], logLevel: "silent", server: { host, port: 0 } });
+await server.listen();
+console.log(server.httpServer.address().port);
+"""
+DIAL = """
+import json, sys
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+claim = {"type": "session_claim", "protocol_version": 2, "session_id": "relay", "token": "relay", "run": "1"}
+with connect(sys.argv[1], proxy=None) as socket:
+    socket.send(json.dumps(claim))
+    try:
+        print(json.loads(socket.recv())["type"])
+    except ConnectionClosed as closed:
+        print(closed.rcvd.reason)
+"""
+
+
+def run(*words):
+    done = subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, timeout=PATIENCE_SECONDS)
+    return done.stdout.strip()
+
+
+@pytest.fixture
+def other_machine():
+    """A network namespace, joined to this machine by a cable of its own, in the range set aside for tests."""
+    name = f"appduct{os.getpid()}"
+    here, there = (f"198.19.{os.getpid() % 256}.{host}" for host in (1, 2))
+    run("ip", "netns", "add", name)
+    try:
+        for command in (
+            f"link add {name} type veth peer name eth0 netns {name}",
+            f"address add {here}/30 dev {name}",
+            f"link set {name} up",
+            f"-n {name} address add {there}/30 dev eth0",
+            f"-n {name} link set eth0 up",
+        ):
+            run("ip", *command.split())
+        yield here, there, lambda url: run("ip", "netns", "exec", name, sys.executable, "-c", DIAL, url)
+    finally:
+        run("ip", "netns", "delete", name)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="makes a network namespace")
+def test_it_waits_until_it_is_allowed_and_again_once_revoked(daemon, visit, other_machine, tmp_path):
+    here, there, dial = other_machine
+    (tmp_path / "package.json").write_text('{"name": "shop"}')
+    plugin = run(
+        "node",
+        "-p",
+        f"require('node:module').createRequire({str(JS.parents[1] / 'x')!r}).resolve('appduct/vite')",
+    )
+    command = ["node", "--input-type=module", "-e", SERVE % plugin, tmp_path, here]
+    env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    with subprocess.Popen(command, cwd=JS, env=env, stdout=subprocess.PIPE, text=True) as vite:
+        try:
+            url = f"ws://{here}:{int(vite.stdout.readline())}/__appduct"
+            page = visit("Sessions")
+            assert dial(url) == "peer_not_allowed"
+            expect(page.get_by_text(f"It opened the dev server of {tmp_path}")).to_be_visible()
+            button(page, f"Allow {there}").click()
+            expect(button(page, f"Revoke {there}")).to_be_visible()
+            assert dial(url) == "session_ack"
+            expect(page.get_by_role("link", name="device")).to_be_visible()
+            button(page, f"Revoke {there}").click()
+            button(page, "Revoke").click()
+            expect(page.locator("#toast")).to_have_text(f"Revoked {there}")
+            assert dial(url) == "peer_not_allowed"
+        finally:
+            vite.terminate()
