@@ -15,6 +15,7 @@ from appduct import __version__
 from appduct.control import rawjson
 from appduct.control.channel import BlockingChannel
 from appduct.control.locator import Locator
+from appduct.export import Form, export
 from appduct.export.json_as_text import with_json_as_text
 from appduct.inspector.calls import OwnCalls, Start
 from appduct.inspector.channel import TwistedChannel
@@ -39,6 +40,12 @@ class _Pair(Params, kw_only=True):
     scheme: str = ""
 
 
+class _Export(Params, kw_only=True):
+    query: contract.ReadTimeline
+    form: Form
+    images: bool
+
+
 class Api:
     def __init__(self, reactor: Any, locator: Locator) -> None:
         self._locator, self._project = locator, os.getcwd()
@@ -50,6 +57,9 @@ class Api:
         self._serve("daemon.start", Params, lambda _: deferToThread(lambda: locator.connect().close()))
         self._serve("pair", _Pair, self._pair)
         self._serve("timeline.read", contract.ReadTimeline, self._read_timeline)
+        self._serve(
+            "export", _Export, lambda asked: export(channel, asked.query, asked.form, images=asked.images)
+        )
         self._serve("events.list", contract.ListEvents, self._list_events)
         self._serve("tools.list", contract.ListTools, self._list_tools)
         self._serve("tools.describe", contract.DescribeTool, self._describe_tool)

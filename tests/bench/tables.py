@@ -81,7 +81,7 @@ def inspector_table(plan):
     from tests.inspector.chromium import chromium
 
     yield "\nThe inspector, in elapsed time from loading its page to the first paint of a panel's data.\n"
-    yield from _header("Panel", "Chromium")
+    yield from _header("Panel", "Chromium, unless it says")
     elapsed = plan._replace(by_cpu=False)
     with chromium() as browser, Stage() as stage:
         for case in cases:

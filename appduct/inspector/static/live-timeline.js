@@ -3,6 +3,7 @@
 import { callOutcome, watchCall } from "./call-outcome.js";
 import { callCommand, eventCommand, logCommand } from "./commands.js";
 import { button, codeBlock, draw, fill, h, jsonBlock, loading, notice, part } from "./dom.js";
+import { exportButtons } from "./exporting.js";
 import { placeBefore, whole } from "./feed.js";
 import { valueParts } from "./row-detail.js";
 import { refusal } from "./server.js";
@@ -26,8 +27,18 @@ export function showEvents(pattern) {
 }
 
 /** @param {import("./feed.js").Feed} feed */
-export const liveTimeline = (feed) =>
-  timelinePanel({ feed, isMerged: !feed.scope.selector, filter, setFilter, partsOf: (row) => partsOf(row, feed) });
+export function liveTimeline(feed) {
+  const isMerged = !feed.scope.selector;
+  const alias = isMerged ? "all-sessions" : (state.session?.alias ?? "");
+  return timelinePanel({
+    feed,
+    isMerged,
+    filter,
+    setFilter,
+    partsOf: (row) => partsOf(row, feed),
+    actions: (held) => exportButtons(feed.scope, alias, filter, held),
+  });
+}
 
 /** @param {Row} row @param {import("./feed.js").Feed} feed @returns {Child[]} */
 function partsOf(row, feed) {

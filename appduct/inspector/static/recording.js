@@ -11,7 +11,7 @@ const MOST_CHARACTERS = 4_000_000;
 const KEPT_SHARE = 0.8;
 const MOST_NAMES = 5000;
 /** @type {Lane[]} */
-const LANES = ["call", "event", "log"];
+export const LANES = ["call", "event", "log"];
 export const PLOTTED_SECONDS = 3600;
 
 /** A gap with a count is held with its kind, so that the count goes into the gap that replaces them.

@@ -30,7 +30,7 @@ function filtered(rows, filter, found) {
 }
 
 /** @param {TimelineSource} source @returns {Panel} */
-export function timelinePanel({ feed, isMerged, filter, setFilter, partsOf }) {
+export function timelinePanel({ feed, isMerged, filter, setFilter, partsOf, actions }) {
   const { recording } = feed;
   /** The rows as they were at the pause.
    * @type {Row[] | undefined} */
@@ -86,7 +86,13 @@ export function timelinePanel({ feed, isMerged, filter, setFilter, partsOf }) {
     ),
     plot.element,
     h("div", { class: "split" }, h("div", { class: "stream" }, list.element, remark), detail),
-    h("div", { class: "footer" }, count, newest),
+    h(
+      "div",
+      { class: "footer" },
+      count,
+      newest,
+      actions?.(() => ((paused ?? kept) === recording.rows ? undefined : list.rows)),
+    ),
   );
 
   /** @param {Row | undefined} row */

@@ -99,6 +99,7 @@ interface Answers {
   "daemon.start": null;
   pair: { sessionId: string; link: string; expiresAt: number; note: string; qr: string };
   "timeline.read": TimelinePage;
+  export: string;
   "events.list": { events: DeclaredEvent[]; total: number };
   "tools.list": { tools: ListedTool[]; total: number };
   "tools.describe": Tool;
@@ -123,6 +124,8 @@ interface TimelineSource {
   setFilter(changes: Partial<Filter>): void;
   /** An open row's values, and what can be done with it. */
   partsOf(row: Row): Child[];
+  /** What goes under the list. `held` gives the rows on view, while newer ones are kept out. */
+  actions?(held: () => Row[] | undefined): Child;
 }
 
 interface Panel {

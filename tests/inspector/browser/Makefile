@@ -8,6 +8,7 @@ PRETTIER := cd $(ROOT) && $(BIN)/prettier --print-width=120 --log-level=warn '$(
 .PHONY: test lint format
 
 test: lint
+	$(MAKE) -C $(ROOT)/sdk/js dist
 	cd $(ROOT) && .venv/bin/pytest -q -n 2 -p no:twisted $(HERE)
 
 lint: $(INSTALLED)

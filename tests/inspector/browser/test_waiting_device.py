@@ -15,9 +15,10 @@ JS = Path(__file__).parents[3] / "sdk/js"
 
 SERVE = """
 import { createServer } from "vite";
-import appduct from "%s";
+import appduct from "../../build/js/vite.mjs";
 const [root, host] = process.argv.slice(1);
-const server = await createServer({ root, plugins: [appduct()], logLevel: "silent", server: { host, port: 0 } });
+const options = { root, plugins: [appduct()], logLevel: "silent", server: { host, port: 0 } };
+const server = await createServer(options);
 await server.listen();
 console.log(server.httpServer.address().port);
 """
@@ -64,12 +65,7 @@ def other_machine():
 def test_it_waits_until_it_is_allowed_and_again_once_revoked(daemon, visit, other_machine, tmp_path):
     here, there, dial = other_machine
     (tmp_path / "package.json").write_text('{"name": "shop"}')
-    plugin = run(
-        "node",
-        "-p",
-        f"require('node:module').createRequire({str(JS.parents[1] / 'x')!r}).resolve('appduct/vite')",
-    )
-    command = ["node", "--input-type=module", "-e", SERVE % plugin, tmp_path, here]
+    command = ["node", "--input-type=module", "-e", SERVE, tmp_path, here]
     env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     with subprocess.Popen(command, cwd=JS, env=env, stdout=subprocess.PIPE, text=True) as vite:
         try:
