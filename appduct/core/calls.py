@@ -125,13 +125,14 @@ class Call(Pending):
                 raise _invalid(f"The session already has {MAX_CALLS_IN_FLIGHT} calls in flight, the limit.")
             is_held = self._timer is not None and session.suspend_reason not in (None, "app_backgrounded")
             is_being_told = self._calls.is_holding and session.socket is not None
-            if is_held or is_being_told or session.is_returning or self._awaits_its_tool():
+            tool = session.tools.by_name.get(request.name)
+            if is_held or is_being_told or session.is_returning or (not tool and self._awaits_its_tool()):
                 if self._timer is None:
-                    self._start_deadline(session.tools.by_name.get(request.name))
+                    self._start_deadline(tool)
                 return
             if session.socket is None:
                 raise session.suspended_error()
-            tool = session.tool(request.name)
+            tool = tool or session.tool(request.name)
             if tool.listed.policy == "allow" or self._has_consent(tool):
                 self._send(tool, session.socket)
         except AppductError as error:
@@ -229,7 +230,7 @@ class Call(Pending):
 
     def _awaits_its_tool(self) -> bool:
         session, name = self._session, self._request.name
-        if name in session.tools.by_name or session.socket is None or not session.run.id:
+        if session.socket is None or not session.run.id:
             return False
         patience = _FORMER_TOOL_SECONDS if name in session.run.former_tools else _NEW_TOOL_SECONDS
         left = session.run.began_at + patience - session.clock.seconds()
@@ -421,7 +422,7 @@ class Call(Pending):
             error_type = error.type
         if self._record or session.phase is not Phase.ENDED:
             ended = session.run.number, session.events.now, session.logs.now
-            record = self._record or self._note_position(*ended[1:])
+            record = self._record or self._note_position(ended[1], ended[2])
             record.outcome, record.ended, record.seconds = outcome, ended, duration
             call_records.keep_answer(session.calls.buffer, record, result, error, problems)
             calls.sessions.held_reads.wake(session)

@@ -82,7 +82,13 @@ def stop(timer: Timer | None) -> None:
 
 
 def iso_time(seconds: float) -> str:
-    return f"{_iso_second(int(seconds))}.{int(seconds % 1 * 1000):03}Z"
+    return _iso_millisecond(int(seconds), int(seconds % 1 * 1000))
+
+
+# Many calls end within one millisecond, and more within one second.
+@lru_cache(maxsize=1)
+def _iso_millisecond(second: int, millisecond: int) -> str:
+    return f"{_iso_second(second)}.{millisecond:03}Z"
 
 
 @lru_cache(maxsize=1)

@@ -74,7 +74,8 @@ class Sessions:
         self._lenders: dict[str, Session] = {}
 
     def find(self, selector: str) -> Session | None:
-        return self.by_id.get(self.links.session_of(selector)) or self.by_alias.get(selector)
+        by_id = self.by_id
+        return by_id.get(selector) or by_id.get(self.links.session_of(selector)) or self.by_alias.get(selector)
 
     def select(self, selector: str | UnsetType) -> Session:
         if selector is not UNSET:

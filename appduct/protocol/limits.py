@@ -39,7 +39,7 @@ MAX_WAIT_TIMEOUT_MS = 1_500_000
 
 def call_timeout_ms(asked: int | None) -> int:
     """A call's deadline, given the caller's or the tool's own figure."""
-    return min(max(asked or DEFAULT_CALL_TIMEOUT_MS, MIN_CALL_TIMEOUT_MS), MAX_CALL_TIMEOUT_MS)
+    return min(max(asked, MIN_CALL_TIMEOUT_MS), MAX_CALL_TIMEOUT_MS) if asked else DEFAULT_CALL_TIMEOUT_MS
 
 
 def wait_timeout_ms(asked: int | None) -> int:
