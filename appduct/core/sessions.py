@@ -75,7 +75,9 @@ class Sessions:
 
     def find(self, selector: str) -> Session | None:
         by_id = self.by_id
-        return by_id.get(selector) or by_id.get(self.links.session_of(selector)) or self.by_alias.get(selector)
+        return (
+            by_id.get(selector) or by_id.get(self.links.session_of(selector)) or self.by_alias.get(selector)
+        )
 
     def select(self, selector: str | UnsetType) -> Session:
         if selector is not UNSET:

@@ -1,6 +1,7 @@
 """Logs, which the daemon redacts as they come, as trials at a given size through a given interface."""
 
 import logging
+import os
 from functools import partial
 from itertools import count, cycle, islice
 
@@ -83,6 +84,8 @@ def _by_frames(stage, lines):
 def _by_logging(stage, lines):
     app, logger = stage.app(), logging.getLogger("bench")
     logger.setLevel(logging.INFO)
+    # Only what a handler takes is observed.
+    logger.handlers = [logging.FileHandler(os.devnull)]
 
     def send():
         observing = app.observe()

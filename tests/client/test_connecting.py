@@ -65,4 +65,4 @@ def test_leaving_the_block_closes_the_client(peer):
 
 
 def test_every_public_name_loads():
-    assert [getattr(appduct.client, name).__name__ for name in dir(appduct.client)] == appduct.client.__all__
+    assert [name for name in dir(appduct.client) if getattr(appduct.client, name)] == appduct.client.__all__

@@ -238,6 +238,17 @@ def test_no_secret_survives_escaping_or_a_cut(line, levels, mark, data):
         assert not set(TRACES) & set(REDACTOR.text(text))
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_backslash_before_a_closing_quote_shields_no_later_secret(indent):
+    text = json.dumps([{"token": {"\\": "Z\\"}}, {"password": "Q", "n": "kept"}], indent=indent)
+    for redacted in bytes(REDACTOR.json(Raw(text))).decode(), REDACTOR.text(json.dumps({"body": text})):
+        assert (set(TRACES) & set(redacted), "kept" in redacted) == (set(), True)
+
+
+def test_a_cookie_in_an_address_ends_with_its_parameter():
+    assert REDACTOR.text("/a?Cookie=QZ&n=kept") == "/a?Cookie=[redacted]&n=kept"
+
+
 @settings(max_examples=300)
 @given(rejected, st.integers(0, 1), st.data())
 def test_no_rejected_value_survives_escaping_or_a_cut(line, levels, data):

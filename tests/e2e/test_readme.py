@@ -21,7 +21,7 @@ def test_the_examples_run(state_dir):
         subprocess.run([sys.executable, "-c", script], check=True)
         shop.communicate(b"\n")
     assert "checkout_completed { orderId: string }" in shown
-    assert shown.count('{"orderId":"A-1"}') == 2
+    assert shown.count('{"orderId":"A-1"}') == 3
     assert shop.returncode == 0
 
 

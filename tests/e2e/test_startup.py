@@ -188,9 +188,9 @@ def test_a_socket_path_that_is_in_use_or_is_a_file_is_left_alone(daemon, state_d
 
 def test_a_store_from_a_newer_version_is_refused_and_untouched(state_dir):
     with closing(sqlite3.connect(state_dir / "sessions.db")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     before = (state_dir / "sessions.db").read_bytes()
-    assert_refused("format 3")
+    assert_refused("format 4")
     assert (state_dir / "sessions.db").read_bytes() == before
 
 

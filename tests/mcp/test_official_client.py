@@ -61,7 +61,7 @@ def test_the_shop_checks_out(connect):
 
     async def drive(shop):
         async with connect(elicitation_callback=answer) as client:
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 10
             link = await use(client, "connect", target="none", alias="shop")
             await asyncio.to_thread(shop.connect, link["deepLink"])
             session = await use(client, "wait_for_session", sessionId=link["sessionId"])

@@ -154,6 +154,9 @@ class Lines:
     def __init__(self):
         self.replies = []
 
+    def user(self):
+        return "dev"
+
     def send_reply(self, line):
         reply = self._read(line if isinstance(line, bytes) else b"".join(line.pieces))
         assert ("result" in reply) != ("error" in reply)

@@ -228,4 +228,6 @@ def _value_after(key: re.Match[str], text: str) -> Span:
             text, start, end
         )
         return start, bare_end(_COOKIES, text, end + 1) if is_scheme and text.startswith(" ", end) else end
-    return start, bare_end(_COOKIES if word.startswith("cookie") else BARE, text, start)
+    # In an address, `&` ends a cookie as it does any other value.
+    is_header = word.startswith("cookie") and not text.endswith(("?", "&"), 0, key.start())
+    return start, bare_end(_COOKIES if is_header else BARE, text, start)

@@ -88,7 +88,7 @@ async function driveShop(client, world) {
     assert.deepEqual(result.structuredContent, tool === "call_tool" ? undefined : answer);
     return answer;
   };
-  assert.equal((await client.listTools()).tools.length, 9);
+  assert.equal((await client.listTools()).tools.length, 10);
 
   const { sessionId, deepLink } = await use("connect", { target: "none", alias: "shop" });
   world.start(bin("python"), "-c", RUN_SHOP, deepLink);
