@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from msgspec import UNSET
 
@@ -107,7 +108,8 @@ def _serving_ids(logs: list[Logged], alike: list[Logged]) -> set[object]:
 
 
 def _path(url: str) -> str:
-    path = _ORIGIN.sub("", url).partition("#")[0]
+    # Some servers know a path only as they have decoded it.
+    path = unquote(_ORIGIN.sub("", url).partition("#")[0])
     return path if path.startswith("/") else f"/{path}"
 
 

@@ -54,6 +54,7 @@ class Stage:
         ({"url": "api/checkout#top"}, {}, True),
         ({}, {"url": "/checkout"}, True),
         ({"status": None}, {}, True),
+        ({"url": "/users/a%40b"}, {"url": "/users/a@b"}, True),
         ({}, {"url": "/"}, False),
         ({}, {"url": "/out"}, False),
         ({}, {"url": "/api/checkout?retry=1"}, False),
