@@ -3,11 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any, Protocol
 
 from appduct.client.async_client import AsyncClient
 from appduct.client.blocking_client import Client, finish
 from appduct.client.connecting import closed_on_failure, find_session
+from appduct.client.html_report import save_report
 from appduct.client.processes import Processes, is_a_worker
 from appduct.control import retrying
 from appduct.control.channel import BlockingChannel, Channel
@@ -32,7 +34,7 @@ __tracebackhide__ = True
 
 
 class Describe(Protocol):
-    def __call__(self, *, only_uncaught: bool = False) -> str:
+    def __call__(self, *, only_uncaught: bool = False, page_at: Path | None = None) -> str:
         """The test's timeline or else its uncaught errors, which is empty if there were none."""
 
 
@@ -61,12 +63,14 @@ class Watch:
         with self._connect() as connection:
             self._start = connection.request(contract.TIMELINE_READ, contract.ReadTimeline(last=0)).cursor
 
-    def describe(self, *, only_uncaught: bool = False) -> str:
+    def describe(self, *, only_uncaught: bool = False, page_at: Path | None = None) -> str:
         if only_uncaught:
             return self._uncaught_errors()
         try:
             with self._connect() as connection:
                 lines = self._report_lines(connection)
+            if page_at:
+                lines += save_report(self._locator, self._selector, self._start, page_at)
         except AppductError as error:
             lines = [f"The timeline cannot be read. {error}"]
         return _text(lines)

@@ -1,8 +1,11 @@
 """Every pytest run loads this, so the client is imported only when a test asks for it."""
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import pytest
 
@@ -113,5 +116,16 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if report.failed:
-        for describe in item.stash.get(DESCRIBERS, []):
-            report.sections.append(("appduct timeline", describe()))
+        for index, describe in enumerate(item.stash.get(DESCRIBERS, [])):
+            report.sections.append(("appduct timeline", describe(page_at=_place_for_a_page(item, index))))
+
+
+def _place_for_a_page(item: pytest.Item, index: int) -> Path | None:
+    """In pytest's cache, which git ignores. There is none if that is turned off, or cannot be written."""
+    with suppress(AttributeError, OSError):
+        name = re.sub(r"\W+", "-", item.name, flags=re.ASCII)[:80]
+        return (
+            item.config.cache.mkdir("appduct")
+            / f"{name}-{crc32(ascii((item.nodeid, index)).encode()):x}.html"
+        )
+    return None

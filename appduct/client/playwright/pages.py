@@ -9,6 +9,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import pytest
@@ -163,11 +164,11 @@ class _PageSession:
     def _deliver_blocking(self) -> None:
         raise NotImplementedError
 
-    def _describe(self, *, only_uncaught: bool = False) -> str:
+    def _describe(self, *, only_uncaught: bool = False, page_at: Path | None = None) -> str:
         if self._page:
             self._deliver_blocking()
         if self.was_asked or only_uncaught:
-            return self._watch.describe(only_uncaught=only_uncaught)
+            return self._watch.describe(only_uncaught=only_uncaught, page_at=page_at)
         return f"The page never connected. {_NEVER_TRIED}"
 
 
