@@ -34,18 +34,15 @@ class Language(ABC):
         """Over several lines, as far as it can be. `before` is on its first, and `after` on its last."""
 
     def body(self, paragraphs: list[list[Statement]]) -> str:
-        return "\n\n".join(
-            "\n".join(
-                self.tab + line if line else ""
-                for each in paragraph
-                for line in self.statement(each, self.tab)
-            )
-            for paragraph in paragraphs
-            if paragraph
-        )
+        texts = ("\n".join(line for each in group for line in self._indented(each)) for group in paragraphs)
+        # A statement may ask for an empty line where there is one already.
+        return "\n\n".join(text.strip("\n") for text in texts if text)
+
+    def _indented(self, statement: Statement) -> list[str]:
+        return [line and self.tab + line for line in self.statement(statement, self.tab)]
 
     def fits(self, line: str) -> bool:
-        return "\n" not in line and len(line) <= 2 * self.line_width and _width(line) <= self.line_width
+        return "\n" not in line and len(line) <= 2 * self.line_width and width(line) <= self.line_width
 
     def line(self, indent: str, before: str, value: Value, after: str = "") -> str:
         flat = before + self.flat(value) + after
@@ -80,7 +77,7 @@ def number(value: int | float | Decimal) -> str:
     return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", str(value).lower()).replace("inf", "1e999")
 
 
-def _width(line: str) -> int:
+def width(line: str) -> int:
     if line.isascii():
         return len(line)
     return sum(0 if category(each) == "Mn" else 1 + (east_asian_width(each) in "WF") for each in line)

@@ -228,11 +228,12 @@ class _Planner:
         counts = Counter(event.name for event, _ in named)
         for event, (variable, payload) in named:
             # A page's fixture gives each event once. A plain client has to be told where to go on.
-            counts_itself = not self._app.is_page and counts[event.name] > 1
-            is_repeat = counts_itself and event.name in latest
+            is_repeat = not self._app.is_page and event.name in latest
             options = {"since": Variable(latest[event.name], (), "seq")} if is_repeat else {}
             wait = APP.then("wait_for_event", self._pattern_of(event.name), **options)
-            statements.append(Do(wait, variable.name if payload is not None or counts_itself else ""))
+            counts[event.name] -= 1
+            is_named = payload is not None or (counts[event.name] and not self._app.is_page)
+            statements.append(Do(wait, variable.name if is_named else ""))
             if payload is not None:
                 statements.append(Equals(variable, self.values.expected(payload)))
             latest[event.name] = variable.name

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from appduct.export import code
 from appduct.export.code import Anything, Chain, Method, Pattern, Statement, Test, Value, Variable
-from appduct.export.layout import Language, number
+from appduct.export.layout import Language, number, width
 
 _HELPERS = {
     "secret": """function secret(name: string): string {
@@ -46,8 +46,11 @@ class TypeScript(Language):
                 f'import {{ {names} }} from "@playwright/test";',
                 'import { connect } from "appduct/client";',
             ]
-        fixtures = ", ".join(name for name in ("page", "appductPage") if name in self.needs)
-        head = f"test({self.string(test.title)}, async ({f'{{ {fixtures} }}' if test.is_page else ''}) => {{"
+        fixtures = [name for name in ("page", "appductPage") if name in self.needs]
+        start = f"test({self.string(test.title)}, async ("
+        head = f"{start}{{ {', '.join(fixtures)} }}) => {{" if fixtures else f"{start}) => {{"
+        if fixtures and not self.fits(head):
+            head = "\n".join([f"{start}{{", *(f"{self.tab}{name}," for name in fixtures), "}) => {"])
         helpers = (helper for need, helper in _HELPERS.items() if need in self.needs)
         return "\n\n".join(["\n".join(imports), *helpers, f"{head}\n{body}\n}});\n"])
 
@@ -116,7 +119,7 @@ class TypeScript(Language):
     def broken(self, value: Value, indent: str, before: str, after: str) -> str:
         inner = indent + self.tab
         match value:
-            case str() if after == "," and len(before) >= _LONG_KEY:
+            case str() | Pattern() if after == "," and len(before) >= _LONG_KEY:
                 return f"{before.rstrip()}\n{inner}{self.flat(value)},"
             case [_, _, *_] if all(type(each) in (int, float, Decimal) for each in value):
                 lines = [inner]
@@ -203,4 +206,4 @@ def _is_simple(value: Value) -> bool:
     """Prettier keeps three calls on one line only if it finds their arguments simple."""
     if isinstance(value, list | dict):
         return all(map(_is_simple, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, Pattern) or len(value.source) <= 5
+    return not isinstance(value, Pattern) or width(value.source) <= 5
