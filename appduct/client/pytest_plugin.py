@@ -116,7 +116,8 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if report.failed:
-        for index, describe in enumerate(item.stash.get(DESCRIBERS, [])):
+        describers = item.stash.get(DESCRIBERS, [])
+        for index, describe in enumerate(describers):
             report.sections.append(("appduct timeline", describe(page_at=_place_for_a_page(item, index))))
 
 
