@@ -6,13 +6,15 @@ INSTALLED := .venv/.installed
 INSTALLED_DEV := .venv/.installed-dev
 INSTALLED_BROWSER := .venv/.installed-browser
 INSTALLED_SOAK := .venv/.installed-soak
+CART := tests/mcp/screen/node_modules/.package-lock.json
+PEERS := tests/bench/peers/node_modules/.package-lock.json
 
 export APPDUCT := $(CURDIR)/$(BIN)/appduct
 # A link holds characters that a shell would act on, so it travels in the environment.
 export LINK
 
 .PHONY: demo test test-python lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
-	test-packages test-playwright test-inspector test-react-native dist soak soak-short bench
+	test-packages test-playwright test-screen test-inspector test-react-native dist soak soak-short bench
 
 demo: $(INSTALLED)
 	@$(BIN)/appduct demo
@@ -32,14 +34,17 @@ lint: $(INSTALLED_DEV)
 test-mcp-ts: $(INSTALLED_DEV)
 	$(MAKE) -C tests/mcp/typescript test
 
+test-screen: $(INSTALLED_DEV) $(CART)
+	$(MAKE) -C sdk/js dist
+	$(BIN)/pytest -q tests/mcp/screen
+
 test-inspector: $(INSTALLED_BROWSER)
 	$(MAKE) -C tests/inspector/browser test
 
 test-packages: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -o faulthandler_timeout=0 -n 2 tests/packages
 
-test-playwright: $(INSTALLED_DEV)
-	$(MAKE) -C sdk/js dist
+test-playwright: test-screen
 	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers
 
 test-js test-kotlin test-swift test-react-native: test-%: $(INSTALLED_DEV)
@@ -63,9 +68,12 @@ soak: $(INSTALLED_SOAK)
 soak-short: $(INSTALLED_SOAK)
 	$(BIN)/python -m tests.soak --short $(TRIALS)
 
-bench: $(INSTALLED_BROWSER)
+bench: $(INSTALLED_BROWSER) $(CART) $(PEERS)
 	@$(MAKE) -s -C sdk/js dist
 	$(BIN)/python -m tests.bench $(BENCH)
+
+$(CART) $(PEERS): %/node_modules/.package-lock.json: %/package.json %/package-lock.json
+	cd $* && npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("appduct needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -11,6 +11,7 @@ import appduct
 from tests.bench.features import CASES, INTERFACES
 from tests.bench.javascript import JAVASCRIPT, javascript_tables
 from tests.bench.posting import SDKS
+from tests.bench.screen_job import SCREEN, screen_table
 from tests.bench.servers import SERVERS, server_table
 from tests.bench.tables import (
     INSPECTOR,
@@ -25,7 +26,7 @@ from tests.bench.tables import (
 )
 from tests.bench.timing import HAS_CPU_CLOCKS, Effort
 
-FEATURES = list(dict.fromkeys(case.feature for case in CASES))
+FEATURES = [*dict.fromkeys(case.feature for case in CASES), SCREEN]
 OPEN_FILES = 4096
 
 
@@ -63,13 +64,13 @@ def main():
     def chosen(names):
         return [name for name in names if name in arguments.names] or names
 
-    interfaces = chosen([*INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, INSPECTOR, SCALING])
+    interfaces = chosen([*INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, INSPECTOR, SCALING, SCREEN])
     effort = Effort(seconds=0, runs=1) if arguments.tiny else Effort(seconds=0.7, runs=5)
     plan = Plan(arguments.seed, set(chosen(FEATURES)), interfaces, effort, arguments.cpu, arguments.tiny)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"appduct {appduct.__version__}, Python {platform.python_version()}, {machine}, seed {plan.seed}.")
     tables = feature_table, typescript_table, javascript_tables, posting_table, inspector_table, scaling_table
-    for table in (*tables, server_table):
+    for table in (*tables, server_table, screen_table):
         for line in table(plan):
             print(line, flush=True)
 

@@ -36,14 +36,14 @@ def feature_table(plan):
     unit = "CPU time of all the processes (but elapsed time for a restart)" if plan.by_cpu else "elapsed time"
     yield f"\nMedian {unit} in ms, at the size given → at {GROWTH} times that, and the growth."
     yield "A row is about 100 bytes of JSON.\n"
-    yield from _header("Feature", *(INTERFACES[name] for name in columns))
+    yield from header("Feature", *(INTERFACES[name] for name in columns))
     with Stage() as stage:
         for case in cases:
             if set(case.interfaces) & set(columns):
                 cells = [
                     _cell(plan, stage, case, name) if name in case.interfaces else "" for name in columns
                 ]
-                yield _row(case.label.format(_usual_size(plan, case)), *cells)
+                yield row(case.label.format(_usual_size(plan, case)), *cells)
 
 
 def typescript_table(plan):
@@ -51,10 +51,10 @@ def typescript_table(plan):
     if not cases or TYPESCRIPT not in plan.interfaces:
         return
     yield "\nThe TypeScript client, at the same two sizes.\n"
-    yield from _header("Feature", "Client, TypeScript")
+    yield from header("Feature", "Client, TypeScript")
     with Stage() as stage:
         for case in cases:
-            yield _row(case.label.format(_usual_size(plan, case)), _cell(plan, stage, case, TYPESCRIPT))
+            yield row(case.label.format(_usual_size(plan, case)), _cell(plan, stage, case, TYPESCRIPT))
 
 
 def posting_table(plan):
@@ -63,14 +63,14 @@ def posting_table(plan):
         return
     yield f"\nMedian elapsed time in ms, at the size given → at {GROWTH} times that, and the growth."
     yield "Each app is a process of its own.\n"
-    yield from _header("Job", *(posting.SDKS[name] for name in names))
+    yield from header("Job", *(posting.SDKS[name] for name in names))
     with Stage(eventBufferSize=posting.RETAINED) as stage:
         for name in names:
             posting.launch(stage, name)
         for label, usual, rows in posting.JOBS:
             size, job = 1 if plan.is_tiny else usual, partial(posting.post, rows=rows)
             cells = [_growth(plan, time.perf_counter, partial(job, stage, name), size) for name in names]
-            yield _row(label.format(f"{size:,}"), *cells)
+            yield row(label.format(f"{size:,}"), *cells)
 
 
 def inspector_table(plan):
@@ -81,11 +81,11 @@ def inspector_table(plan):
     from tests.inspector.chromium import chromium
 
     yield "\nThe inspector, in elapsed time from loading its page to the first paint of a panel's data.\n"
-    yield from _header("Panel", "Chromium, unless it says")
+    yield from header("Panel", "Chromium, unless it says")
     elapsed = plan._replace(by_cpu=False)
     with chromium() as browser, Stage() as stage:
         for case in cases:
-            yield _row(case.label.format(_usual_size(plan, case)), _cell(elapsed, stage, case, browser))
+            yield row(case.label.format(_usual_size(plan, case)), _cell(elapsed, stage, case, browser))
 
 
 def scaling_table(plan):
@@ -94,7 +94,7 @@ def scaling_table(plan):
         return
     unit = "CPU time of the daemon" if HAS_CPU_CLOCKS else "elapsed time"
     yield f"\nMedian {unit} in ms, for the same job by RPC in a small and in a large setting.\n"
-    yield from _header("Setting", "Job", "Small", "Large", "Ratio")
+    yield from header("Setting", "Job", "Small", "Large", "Ratio")
     for setting in settings:
         yield from _setting_rows(plan, setting)
 
@@ -114,7 +114,7 @@ def _cell(plan, stage, case, interface):
 def _growth(plan, clock, build, size):
     trials = [build(Random(plan.seed), each) for each in (size, size * GROWTH)]
     usual, grown = medians([(clock, trial) for trial in trials], plan.effort)
-    return f"{_ms(usual)} → {_ms(grown)} (×{grown / usual:.1f})"
+    return f"{as_ms(usual)} → {as_ms(grown)} (×{grown / usual:.1f})"
 
 
 def _setting_rows(plan, setting):
@@ -133,17 +133,17 @@ def _setting_rows(plan, setting):
             if feature in plan.features:
                 trials = [each[feature, job] for each in jobs]
                 before, after = medians(list(zip(clocks, trials, strict=True)), plan.effort)
-                yield _row(label, job, _ms(before), _ms(after), f"×{after / before:.1f}")
+                yield row(label, job, as_ms(before), as_ms(after), f"×{after / before:.1f}")
                 label = ""
 
 
-def _ms(seconds):
+def as_ms(seconds):
     return f"{float(f'{seconds * 1000:.2g}'):,g}"
 
 
-def _header(*titles):
-    return _row(*titles), _row(*["---"] * len(titles))
+def header(*titles):
+    return row(*titles), row(*["---"] * len(titles))
 
 
-def _row(*cells):
+def row(*cells):
     return f"| {' | '.join(cells)} |"

@@ -8,6 +8,9 @@ from tests.support.daemon import BIN, Daemon, eventually
 from tests.support.forking import fork_mcp
 from tests.support.raw_app import tool
 
+# It needs Node and two browsers, so it has a make target of its own.
+collect_ignore = ["screen"]
+
 
 @pytest.fixture(autouse=True)
 def no_devices(monkeypatch, tmp_path):
