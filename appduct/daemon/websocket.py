@@ -26,6 +26,8 @@ def make_factory(reactor: Any) -> WebSocketServerFactory:
         versions=[13],
         webStatus=False,
         failByDrop=False,
+        # Firefox closes with 1001 as a page reloads, and a reply of 1000 would end its session.
+        echoCloseCodeReason=True,
         # One `bytes.decode` of the whole message does this faster.
         utf8validateIncoming=False,
         # Autobahn's own unmasking costs a third of a small frame's time: see `onFrameData`.

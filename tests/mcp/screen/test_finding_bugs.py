@@ -8,6 +8,7 @@ import pytest
 
 from tests.mcp.host import Host, texts, value
 from tests.mcp.screen.serving import served_cart
+from tests.support.daemon import eventually
 
 SOURCES = {"react": "Cart.jsx", "vue": "Cart.vue", "svelte": "Cart.svelte"}
 ORDER = [
@@ -58,3 +59,12 @@ def test_a_wrong_total_and_a_stuck_spinner(daemon, tmp_path, monkeypatch, framew
         assert REFUSAL in changed
         screen, _ = call("screen")
         assert f"Total: ${due}" in screen and "progressbar" not in screen
+
+
+def test_an_opened_page_keeps_its_session_through_a_reload_in_firefox(daemon, tmp_path, monkeypatch):
+    monkeypatch.setenv("APPDUCT_BROWSER", "firefox-esr")
+    with served_cart(tmp_path) as site, closing(Host()) as host:
+        opened = value(host.use("connect", target="headless", url=f"{site}/vue/"))
+        before = daemon.call("sessions.describe")["run"]
+        value(host.use("call_tool", name="reload"))
+        eventually(lambda: daemon.call("sessions.describe", selector=opened["sessionId"])["run"] > before)
