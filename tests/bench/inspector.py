@@ -110,6 +110,6 @@ CASES = [
     Case("drain", "Timeline of {} events of one row", 400, (), timeline),
     Case("list", "Tools, with {}", 60, (), tools),
     Case("list", "Declared events, with {}", 20, (), declared_events),
-    Case("drain", "Report of {} entries", 1000, (), report),
-    Case("drain", "Report of {} entries, in Firefox", 1000, (), report_in_firefox),
+    Case("drain", "Report of {:,} entries", 1000, (), report),
+    Case("drain", "Report of {:,} entries, in Firefox", 1000, (), report_in_firefox),
 ]

@@ -29,6 +29,18 @@ const changesIn = (result) => items(members(result).get("changed")).map(words);
 /** @param {string} line */
 const toneOf = (line) => MARKS[/^ *([+~-]) /.exec(line)?.[1] ?? ""];
 
+/** What is inside an added or a removed node has no mark of its own.
+ * @param {string[]} changes */
+function colouredChanges(changes) {
+  let outer = { depth: Infinity, tone: "" };
+  return changes.map((line) => {
+    const depth = line.search(/\S/);
+    const tone = toneOf(line) ?? (depth > outer.depth ? outer.tone : "");
+    if (depth <= outer.depth) outer = { depth: ["good", "bad"].includes(tone) ? depth : Infinity, tone };
+    return h("span", { class: `change ${tone}` }, `${line}\n`);
+  });
+}
+
 /** What it changed, on one line.
  * @param {string} result */
 export const changesInBrief = (result) =>
@@ -57,7 +69,7 @@ export function actParts({ name, args, result, error }) {
   );
   const [Address, Loading, Title, Focus] = ["url", "loading", "title", "focused"].map((key) => words(answer.get(key)));
   const changes = changesIn(result);
-  const lines = changes.map((line) => h("span", { class: `change ${toneOf(line) ?? ""}` }, `${line}\n`));
+  const lines = colouredChanges(changes);
   return [
     part("Steps", h("ol", { class: "steps mono", "aria-label": "Steps" }, ...listed)),
     result &&

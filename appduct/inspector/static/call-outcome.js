@@ -2,6 +2,7 @@
 
 import { actParts } from "./act.js";
 import { h, jsonBlock, notice, part } from "./dom.js";
+import { exchangeParts } from "./requests.js";
 import { digestPart } from "./row-detail.js";
 import { ask } from "./server.js";
 import { sleep } from "./state.js";
@@ -26,6 +27,7 @@ export function callOutcome({ name, args, result, event, error, hint, problems, 
     hint && notice("warn", hint),
     hasGap && notice("warn", "Some events were lost during the wait, so an earlier match may have been missed."),
     ...actParts({ name, args, result, error }),
+    ...exchangeParts({ name, result }),
     result && part("Result", jsonBlock("the result", result)),
     event &&
       part(

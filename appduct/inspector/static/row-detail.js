@@ -1,8 +1,8 @@
 // All that is known of one row of the timeline.
 
 import { actParts } from "./act.js";
-import { badge, button, codeBlock, facts, h, icon, jsonBlock, notice, part } from "./dom.js";
-import { problemWith } from "./json.js";
+import { button, codeBlock, facts, h, icon, jsonBlock, notice, part } from "./dom.js";
+import { exchangeParts, requestParts } from "./requests.js";
 import { CALLERS, outcomeBadge, titleOf } from "./row-list.js";
 import { counted, duration, printable, printableLines, timeOfDay } from "./text.js";
 
@@ -71,30 +71,12 @@ const logParts = ({ message, count, stack, request }) => [
   stack && part("Stack", codeBlock("the stack", stack.map(printable).join("\n"))),
 ];
 
-/** @param {LoggedRequest} request */
-const requestParts = ({ method, url, status, ms, bytes, body }) => [
-  part(
-    "Request",
-    facts({
-      Method: printable(method),
-      URL: h("span", { class: "mono" }, printable(url)),
-      Status: status === undefined ? badge("bad", "no response") : badge(status < 400 ? "good" : "bad", `${status}`),
-      Took: duration(ms),
-      Size: bytes !== undefined && counted(bytes, "byte"),
-    }),
-  ),
-  body &&
-    part(
-      "The start of the response",
-      problemWith(body) ? codeBlock("the response", printableLines(body)) : jsonBlock("the response", body),
-    ),
-];
-
 /** @param {CallRow} call @returns {Child[]} */
 const callParts = ({ error, ...call }) => [
   call.isLost && notice("warn", "The daemon lost this call before it ended. The tool may have run."),
   error && notice(call.outcome === "cancelled" ? "warn" : "bad", error.message),
   ...actParts({ ...call, error }),
+  ...exchangeParts(call),
   valuePart("Args", call.args, call.argsPreview, call.argsBytes),
   valuePart("Result", call.result, call.resultPreview, call.resultBytes),
   error && valuePart("Details", error.details, error.detailsPreview, error.detailsBytes),

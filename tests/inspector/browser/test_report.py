@@ -73,7 +73,13 @@ def test_an_act_shows_its_steps_and_what_they_changed(open_report, check_access)
     error = {"type": "tool_execution_error", "message": "Step 2 (click button Apply) failed: it is disabled."}
     page = open_report(
         [
-            act | {"result": {"url": "/done", "changed": ["main", "  + status Saved", "  - button Apply"]}},
+            act
+            | {
+                "result": {
+                    "url": "/done",
+                    "changed": ["main", "  + status Saved", "    link Undo", "  - button Apply"],
+                }
+            },
             act | {"outcome": "error", "error": error},
             act | {"args": {"steps": [{"dance": 1}]}, "result": 1},
         ]
@@ -82,7 +88,7 @@ def test_an_act_shows_its_steps_and_what_they_changed(open_report, check_access)
     listed = page.get_by_role("list", name="Steps").get_by_role("listitem")
     rows(page).first.click()
     expect(listed).to_have_text(['fill textbox Code text "TEA"', "click button Apply", "wait Saved"])
-    expect(block(page, "the changes").locator(".good")).to_have_text("+ status Saved")
+    expect(block(page, "the changes").locator(".good")).to_have_text(["+ status Saved", "link Undo"])
     expect(page.get_by_role("definition").filter(has_text="/done")).to_be_visible()
     check_access()
     page.keyboard.press("ArrowDown")
@@ -90,6 +96,20 @@ def test_an_act_shows_its_steps_and_what_they_changed(open_report, check_access)
     page.keyboard.press("ArrowDown")
     expect(block(page, "the args")).to_contain_text("dance")
     expect(listed).to_have_count(0)
+
+
+def test_a_call_of_requests_shows_headers_and_bodies(open_report):
+    sent, received = (
+        {"headers": {"accept": "*/*"}, "body": {"sku": "B2"}},
+        {"body": '{"id": 9007199254740993}'},
+    )
+    result = {"requests": [{"line": "POST /pay 200 (3 ms)", "request": sent, "response": received}]}
+    page = open_report([CALL | {"name": "requests", "args": {}, "result": result}])
+    rows(page).click()
+    expect(page.get_by_role("heading", name="POST /pay 200")).to_be_visible()
+    expect(block(page, "the request's headers")).to_have_text("accept: */*")
+    expect(block(page, "the request's body")).to_have_text('{ "sku": "B2" }')
+    expect(block(page, "the response's body")).to_have_text('{ "id": 9007199254740993 }')
 
 
 def test_a_failed_request_gets_the_error_of_the_server_that_served_it_and_no_other(open_report):
