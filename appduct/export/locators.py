@@ -34,12 +34,12 @@ _STATE = (
     "|readonly|clickable|focused|of another origin"
 )
 _STATES = re.compile(rf" \[((?:(?:{_STATE})(?:, |(?=\]$)))*(?:options: .*)?)\]$")
-_CSS = re.compile(
-    r"[#.][a-zA-Z_]|\[[\w-]+[=\]~^$*|]|[a-z][a-z0-9]*(?:[#\[]|:(?:nth|first|last|not|has|checked))"
+_TAGS = (
+    "a|article|aside|body|button|details|dialog|div|footer|form|h[1-6]|header|img|input|label|li|main|nav|[ou]l"
+    "|option|p|section|select|span|summary|svg|table|tbody|t[dhr]|textarea"
 )
-_TAG = re.compile(
-    r"(?:a|div|span|input|select|textarea|summary|label|h[1-6]|[uo]l|li|p|t[rdh]|body)(?:$|\.\w)"
-)
+# It begins with an id, a class or an attribute, or with a tag that words do not follow.
+_CSS = re.compile(rf"[#.][a-zA-Z_]|\[[\w-]+[=\]~^$*|]|(?:{_TAGS})(?:$|[#.:][\w-]| [#.][a-zA-Z_]|\[)")
 
 
 class Node(NamedTuple):
@@ -90,7 +90,7 @@ class Locators:
         """None if Playwright has no way to name it."""
         whole = " ".join(target.split())
         parts = [whole] if self.meant(whole) else whole.split(" > ")
-        if len(parts) > 1 and all(_CSS.match(part) or _TAG.match(part) for part in parts):
+        if _is_css(parts[0]) and all(map(_CSS.match, parts)):
             parts = [whole]
         locator: Chain | None = PAGE
         for index, part in enumerate(parts):
@@ -108,10 +108,10 @@ class Locators:
         node = parse_node(part)
         if node.role in _CONTAINERS and node.name and node.role in self._seen.get("", {}):
             return scope.then("get_by_role", node.role).then("filter", has_text=self.text(node.name))
+        if _is_css(part):
+            return scope.then("locator", part)
         if node.role:
             return self.node(node, scope, is_whole=False)
-        if _CSS.match(part) or _TAG.match(part):
-            return scope.then("locator", part)
         return scope.then("get_by_label" if is_field else "get_by_text", self.text(part))
 
     def node(self, node: Node, scope: Chain = PAGE, *, is_whole: bool = True) -> Chain | None:
@@ -127,7 +127,9 @@ class Locators:
         if not name:
             return scope.then("get_by_role", role)
         if role in _NAMED_BY_TEXT:
-            return scope.then("get_by_role", role).then("filter", has_text=self.text(name, joined=True))
+            # A message that reads as one sentence is one element.
+            joined = role == "listitem" or not name.partition(" ")[2].islower()
+            return scope.then("get_by_role", role).then("filter", has_text=self.text(name, joined=joined))
         if role == "row" and " | " in name:
             # A row's name also has those of its buttons, which the outline puts on lines of their own.
             cells = [self._source(cell.strip()) for cell in name.split("|") if cell.strip()]
@@ -142,11 +144,15 @@ class Locators:
         if source == escape(text.removesuffix("…")) and not (joined and " " in text):
             return text.removesuffix("…")
         # Playwright evens out the white space only for a string.
-        return Pattern(source.replace(" ", r"\s*"))
+        return Pattern(re.sub(r" ?(?<!\\)\.\+ ?", ".+", source).replace(" ", r"\s*"))
 
     def _source(self, text: str) -> str:
         # The outline ends a long text with an ellipsis.
         return ".+".join(map(escape, self._values.fixed_parts(text.removesuffix("…"))))
+
+
+def _is_css(part: str) -> bool:
+    return bool(_CSS.match(part)) and part not in _ROLES
 
 
 def _bounded(text: str, source: str) -> str:

@@ -111,8 +111,9 @@ class Python(Language):
         match value := self._lowered(value):
             case _Raw():
                 # A raw string cannot escape a quote, but a pattern can spell one.
-                source = self.visible(value).replace('"', r"\x22")
-                return f'r"{source}"' if "\\" in source else f'"{source}"'
+                quote = "'" if '"' in value and "'" not in value else '"'
+                source = self.visible(value).replace(quote, r"\x22")
+                return "r" * ("\\" in source) + quote + source + quote
             case str():
                 return self.string(value)
             case None | bool():

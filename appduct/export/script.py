@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from appduct.control.rawjson import decode
@@ -21,6 +22,7 @@ from appduct.export.code import (
     Variable,
     expect,
 )
+from appduct.export.locators import parse_node
 from appduct.export.patterns import escape
 from appduct.export.values import Names, Values
 from appduct.protocol.contract import (
@@ -40,7 +42,7 @@ APP = Chain("app")
 _EVENT_MS, _NAVIGATION_MS = 5000, 1500
 # More events of one name than this are a stream, whose length depends on timing.
 _MOST_ALIKE = 3
-_TITLE_PARTS = 3
+_TITLE_LENGTH = 34
 # The caller's own mistakes say nothing about the app.
 _NEVER_RAN = ("tool_not_found", "tool_input_validation_error")
 
@@ -103,7 +105,8 @@ class _Planner:
         if not self._titles:
             message = "Each call in this range only looked or did not run, so there is no test to write."
             raise AppductError("invalid_request", message)
-        title = ", ".join(list(dict.fromkeys(self._titles))[:_TITLE_PARTS])
+        titles = list(accumulate(list(dict.fromkeys(self._titles))[:_TITLE_LENGTH], "{}, {}".format))
+        title = max((each for each in titles if len(each) <= _TITLE_LENGTH), key=len, default=titles[0])
         return Test(self._app.alias, self._app.is_page, title, self.values.secrets, paragraphs)
 
     def _steps(self, entries: list[TimelineEntry]) -> list[_Step]:
@@ -148,6 +151,8 @@ class _Planner:
             statements += self._builtin(call, args, result or {})
         else:
             self._untaken.clear()
+            if re.search(rb'"data":"\[\d+ bytes\]"', bytes(call.args)):
+                statements.append(Comment("This call had an image, which `appduct export --images` keeps."))
             statements += self._call(call, args, result)
         # Ids are learnt first, since the screen or the result may show one that only an event names.
         named = [(event, self._learn_event(event)) for event in events]
@@ -184,7 +189,8 @@ class _Planner:
         if call.error:
             failed = re.match(r"Step (\d+) \(", call.error.message)
             ran = int(failed[1]) - 1 if failed else 0
-            failure.append(Comment(f"A step is left out: {quoted(call.error.message, 200)}"))
+            cause = call.error.message.partition(", which has:")[0]
+            failure.append(Comment(f"A step is left out: {quoted(cause, 120)}"))
         elif cut_short := re.search(r"Only (\d+) of \d+ steps ran", str(result.get("notes"))):
             ran = int(cut_short[1])
         # A target may be known only from the change that shows it.
@@ -192,7 +198,8 @@ class _Planner:
         for step in steps[:ran]:
             statements += self._browser.step(step)
             verb = next(verb for verb in VERBS if verb in step)
-            self._titles.append(f"{verb} {step[verb].rpartition(' > ')[2][:30]}".strip())
+            name = parse_node(step[verb].rpartition(" > ")[2]).name
+            self._titles.append(f"{verb} {name}"[:_TITLE_LENGTH].strip())
         return [*statements, *failure]
 
     def _events_of(self, step: _Step) -> list[EventEntry]:

@@ -2,6 +2,7 @@ import pytest
 
 from appduct.protocol.errors import AppductError
 from tests.export.recording import Recording
+from tests.support.images import IMAGE
 
 UUID = "0b9f2c1e-52aa-4f6e-9d53-7a1c0e3b8d44"
 
@@ -135,6 +136,8 @@ def test_an_expired_session_can_be_exported(page):
         ({"click": "save"}, 'page.get_by_role("button", name="Save", exact=True).click()'),
         ({"click": "link Docs #2"}, 'page.get_by_role("link", name="Docs").nth(1).click()'),
         ({"hover": "ul.menu > li"}, 'page.locator("ul.menu > li").hover()'),
+        ({"click": "button.counter"}, 'page.locator("button.counter").click()'),
+        ({"click": "#cart > button"}, 'page.locator("#cart > button").click()'),
         ({"click": "Read more"}, 'page.get_by_text("Read more").click()'),
         ({"press": "ctrl+arrowup"}, 'page.keyboard.press("Control+ArrowUp")'),
         ({"scroll": "down"}, "page.mouse.wheel(0, 600)"),
@@ -175,3 +178,9 @@ def test_a_range_starts_where_the_page_then_was_and_keeps_the_steps_that_ran(pag
         'page.locator("#a").click()',
         '# A step is left out: "Step 2 (click #b) failed: gone."',
     ]
+
+
+def test_an_image_is_matched_by_type_and_its_absence_from_args_is_told(app):
+    app.call("finish", {"photo": IMAGE}, IMAGE)
+    lines = app.lines()
+    assert "--images" in lines[0] and '"data": AnyOf(str),' in lines
