@@ -9,6 +9,7 @@ import { NativeBridge } from "../native/bridge";
 import { withObserve, type ObservingApi } from "../observe";
 import { nativePlatform } from "../observe/react-native";
 import type { Device } from "../types";
+import { CONSENT_TITLE } from "./consent";
 import { standardHost } from "./standard";
 import { webSocketTransport } from "./web-socket";
 
@@ -41,7 +42,7 @@ function isComputer(): boolean {
 function ask(address: string): Promise<boolean> {
   return new Promise((resolve) =>
     Alert.alert(
-      "Connect to appduct?",
+      CONSENT_TITLE,
       `A link asks this app to connect to ${address}, which could then call its tools and read its events. ` +
         "Allow it only if you just made that link.",
       [

@@ -42,8 +42,9 @@ test("the Android bundle connects at launch, and stays one session", async () =>
   project.edit("index.js", 'import "./tools";', "");
   await expect.poll(async () => (await (await fetch(launchAsset.url)).text()).includes("SECRET_PASSWORD")).toBe(false);
   await launch();
-  await expectOneSession(daemon, { sessionId, run: 2, toolCount: 1 });
-  expect((await daemon.request("tools.list")).tools).toMatchObject([{ name: "reload" }]);
+  await expectOneSession(daemon, { sessionId, run: 2 });
+  await expect.poll(() => daemon.call("screen").catch(String)).toEqual({ outline: ["heading edition 1"] });
+  await expect(daemon.call("log_in")).rejects.toThrow("tool_not_found");
 });
 
 test("the Android bundle loads the file for tools", async () => {

@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { beforeAll, expect, inject, test, vi } from "vitest";
 import { cases } from "../conformance/cases";
 import { APPDUCT, runChild } from "../support/child";
+import { writeBabelConfig } from "../support/native-babel";
 
 vi.setConfig({ testTimeout: 900_000 });
 
@@ -13,14 +13,7 @@ const HERMES = resolve("node_modules/hermes-engine-cli", BINARIES, "hermes");
 // The compiler that React Native's own release builds use.
 const HERMESC = resolve("node_modules/hermes-compiler/hermesc", BINARIES, "hermesc");
 
-beforeAll(() => {
-  const locate = createRequire(import.meta.url).resolve;
-  const babel = {
-    presets: [locate("@react-native/babel-preset")],
-    plugins: [locate("@babel/plugin-transform-export-namespace-from")],
-  };
-  writeFileSync(join(projectDir, "babel.config.js"), `module.exports = ${JSON.stringify(babel)};`);
-});
+beforeAll(() => writeBabelConfig(projectDir));
 
 async function succeed(command: string, ...args: string[]): Promise<string> {
   const { code, stdout, stderr } = await runChild(command, args);
@@ -60,6 +53,10 @@ test.each([
   expect(text.includes("checkout_completed")).toBe(true);
   // React Native has a WebSocket of its own, so these stand for the SDK's use of it.
   for (const word of ["session_claim", "resume_token", "canPin"]) expect(text.includes(word), word).toBe(live);
+  // These stand for the built-in tools and their driver, which no opt-in brings into a release.
+  for (const word of ["See the screen", "RNSScreenStackHeaderConfig"]) {
+    expect(text.includes(word), word).toBe(mode === "development");
+  }
 
   const artifacts = [bundle];
   if (mode !== "development") {

@@ -1,5 +1,6 @@
 // Usage: node android.cjs BUNDLE_URL [PIPE]. Runs a development bundle, React Native's own JavaScript included.
-// Only the native side is a stand-in: the bundle's URL, the phone's constants, timers, network and errors. The rest does nothing.
+// Only the native side is a stand-in: the bundle's URL, the phone's constants, timers, network, views and errors.
+// The rest does nothing.
 const { createContext, runInContext } = require("node:vm");
 const WebSocket = require("ws");
 
@@ -10,7 +11,16 @@ const callable = new Map();
 const constants = (values) => ({ getConstants: () => values });
 const emit = (name, event) => phone.__rctDeviceEventEmitter.emit(name, event);
 
+const report = (line) => console.log(`[native] ${line}`);
+const views = require("./fabric.cjs")(report, emit);
+
 const modules = {
+  NativeDOMCxx: views.dom,
+  DialogManagerAndroid: { showAlert: ({ title }) => report(`alert ${title}`) },
+  NativeAnimatedModule: {
+    startAnimatingNode: (id, node, { toValue }, done) => setTimeout(() => done({ finished: true, value: toValue })),
+  },
+  DeviceEventManager: { invokeDefaultBackPressHandler: () => report("left the app") },
   SourceCode: constants({ scriptURL }),
   PlatformConstants: constants({
     Manufacturer: "Google",
@@ -77,12 +87,18 @@ const phone = createContext({
       ["EventEmitter", "NativeModule", "SharedObject", "SharedRef"].map((name) => [name, class {}]),
     ),
   },
+  nativeFabricUIManager: views.uiManager,
+  __nativeComponentRegistry__hasComponent: (name) => name !== "DebuggingOverlay",
   nativeLoggingHook: (line) => console.log(line),
   setTimeout,
   clearTimeout,
   setInterval,
   clearInterval,
+  requestAnimationFrame: (draw) => setTimeout(() => draw(performance.now()), 16),
+  cancelAnimationFrame: clearTimeout,
   // Hermes has these built in.
+  atob,
+  btoa,
   TextEncoder,
   HermesInternal: {
     hasPromise: () => true,
@@ -96,4 +112,6 @@ void fetch(scriptURL).then(async (response) => {
   runInContext(await response.text(), phone, { filename: scriptURL });
   const { hostname, port, pathname } = new URL(scriptURL);
   callable.get("HMRClient")().setup("android", pathname.slice(1), hostname, port, true, "http");
+  const apps = phone.RN$AppRegistry;
+  if (apps.getAppKeys().includes("main")) apps.runApplication("main", { rootTag: 1, initialProps: {}, fabric: true });
 });

@@ -1,5 +1,5 @@
 // Usage: node metro.cjs PROJECT_DIR ENTRY OUT MODE, where MODE is development, production, opted-in or bare,
-// and may end in "+plugin".
+// and may end in "+plugin". With METRO_PORT set, it serves the project there and builds nothing.
 const { join, resolve } = require("node:path");
 const { getDefaultConfig, mergeConfig } = require("@react-native/metro-config");
 const Metro = require("metro");
@@ -32,7 +32,11 @@ const config = mergeConfig(defaults, {
 
 const wrap = plugin ? require(require.resolve("appduct/metro", { paths: [projectRoot] })).withAppduct : (same) => same;
 
-Metro.runBuild(wrap(config), { entry, bundleOut: out, platform: "android", dev, minify: !dev }).catch((error) => {
+const port = Number(process.env.METRO_PORT);
+const running = port
+  ? Metro.runServer(wrap(mergeConfig(config, { server: { port } })), { host: "127.0.0.1" })
+  : Metro.runBuild(wrap(config), { entry, bundleOut: out, platform: "android", dev, minify: !dev });
+running.catch((error) => {
   console.error(error);
   process.exit(1);
 });

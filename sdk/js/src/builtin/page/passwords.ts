@@ -2,7 +2,7 @@ import { HIDDEN } from "../outline";
 import { ancestry, isField, styleOf, type Field } from "./dom";
 
 const SECRET_PURPOSE = /password|one-time-code|cc-(number|csc)/;
-const SECRET_NAME =
+export const SECRET_NAME =
   /pass[ _-]?(word|wd|code|phrase)|secret|api[ _-]?key|(^|[^a-z])(pwd|pin|otp|cv[cv]|token)([^a-z]|$)/i;
 const MAX_TYPED = 100;
 
