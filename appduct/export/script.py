@@ -140,11 +140,14 @@ class _Planner:
         assert call
         events = self._events_of(step)
         args, result = decode(call.args), decode(call.result)
-        is_builtin = self._app.is_page and _is_builtin(call.name, args)
+        is_builtin = self._app.is_page and isinstance(result, dict | None) and _is_builtin(call.name, args)
         statements: list[Statement] = []
         if call.outcome != "ok" and not (call.error and call.error.type == "tool_execution_error"):
             how = call.error.type if call.error else "no answer yet"
             statements.append(Comment(f"A call of {quoted(call.name)} is left out: it had {quoted(how)}."))
+            events = []
+        elif call.error and call.name == "act" and "No step ran." in call.error.message:
+            statements.append(_failed_step(call.error.message))
             events = []
         elif is_builtin:
             statements += self._catching_up(events)
@@ -189,8 +192,7 @@ class _Planner:
         if call.error:
             failed = re.match(r"Step (\d+) \(", call.error.message)
             ran = int(failed[1]) - 1 if failed else 0
-            cause = call.error.message.partition(", which has:")[0]
-            failure.append(Comment(f"A step is left out: {quoted(cause, 120)}"))
+            failure.append(_failed_step(call.error.message))
         elif cut_short := re.search(r"Only (\d+) of \d+ steps ran", str(result.get("notes"))):
             ran = int(cut_short[1])
         # A target may be known only from the change that shows it.
@@ -283,6 +285,10 @@ class _Planner:
                     self.looks[name] = entry.session_id, entry.call_id
                     self.values.learn(result, Variable(name))
         return []
+
+
+def _failed_step(message: str) -> Comment:
+    return Comment(f"A step is left out: {quoted(message.partition(', which has:')[0], 120)}")
 
 
 def _texts(value: Value) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 from tests.export.recording import Recording
 from tests.support.images import DATA, IMAGE
 
-LARGE = "x " * 200_000
+LARGE = "茶" * 133_000
 
 
 @pytest.fixture

@@ -184,3 +184,9 @@ def test_an_image_is_matched_by_type_and_its_absence_from_args_is_told(app):
     app.call("finish", {"photo": IMAGE}, IMAGE)
     lines = app.lines()
     assert "--images" in lines[0] and '"data": AnyOf(str),' in lines
+
+
+def test_a_malformed_act_is_the_callers_mistake(page):
+    page.call("finish")
+    page.fail("act", {"steps": [{"tap": "Pay"}]}, "Step 1 must have a verb. No step ran.")
+    assert page.lines()[-1] == '# A step is left out: "Step 1 must have a verb. No step ran."'

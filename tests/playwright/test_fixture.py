@@ -11,7 +11,7 @@ import pytest
 
 from appduct.client import sessions
 from tests.playwright.vite import vite
-from tests.support.environments import ROOT, Environment, copy_of_the_checkout, run
+from tests.support.environments import ROOT, run
 
 HERE = Path(__file__).parent
 REPEATS = 20
@@ -60,10 +60,8 @@ def flavour(request):
 
 
 @pytest.fixture(scope="session")
-def environment(flavour, tmp_path_factory):
-    sdk = copy_of_the_checkout(tmp_path_factory.mktemp("source")) / "sdk/python"
-    plugins = FLAVOURS[flavour][0], "pytest-xdist", "pytest-repeat"
-    return Environment(tmp_path_factory.mktemp("env"), sdk, *plugins)
+def environment(flavour, environment_with):
+    return environment_with(FLAVOURS[flavour][0])
 
 
 @pytest.fixture

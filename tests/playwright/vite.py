@@ -13,11 +13,15 @@ from tests.support.environments import ROOT
 CONFIG = 'import appduct from "appduct/vite";\nexport default {{ plugins: [appduct()], server: {} }};\n'
 
 
+def install_appduct(root):
+    shutil.copytree(ROOT / "build/js", root / "node_modules/appduct/build/js")
+    shutil.copy(ROOT / "package.json", root / "node_modules/appduct")
+
+
 @contextmanager
 def vite(root, **settings):
     """Serves the directory, and gives its origin."""
-    shutil.copytree(ROOT / "build/js", root / "node_modules/appduct/build/js")
-    shutil.copy(ROOT / "package.json", root / "node_modules/appduct")
+    install_appduct(root)
     port = free_port()
     (root / "vite.config.mjs").write_text(
         CONFIG.format(json.dumps({"host": "127.0.0.1", "port": port, **settings}))
