@@ -3,7 +3,7 @@ import { declarations } from "../src/typegen/declarations";
 import type { JsonSchema } from "../src/types";
 
 const write = (payloadSchema: JsonSchema, warn = vi.fn()) =>
-  declarations([], [{ name: "it", description: "An event.", payloadSchema }], warn);
+  declarations([{ alias: "app", tools: [], events: [{ name: "it", description: "An event.", payloadSchema }] }], warn);
 
 test("a schema cannot write code, or have a file read", async () => {
   const properties = { a: { tsType: "FROM_THE_APP" }, b: { $ref: "./tsconfig.json" } };

@@ -6,7 +6,7 @@ import type { Method, ParamsOf, ResultOf as Reply } from "../node/control";
 import { ControlError, hasType } from "../node/control-error";
 import type { Bookmarks } from "./bookmarks";
 import type { Channel } from "./channel";
-import type { ArgsAnd, ArgsOf, Pattern, PayloadOf, ResultOf, ToolName } from "./declared";
+import type { ArgsAnd, ArgsOf, FirstApp, Pattern, PayloadOf, ResultOf, ToolName } from "./declared";
 import { checkOptions, digestLines, invalid, onBehalfOf } from "./entry";
 import { AppductError } from "./errors";
 import { findInOrder, requireAbsence, undeclared, type Wait } from "./expecting";
@@ -57,7 +57,7 @@ export interface Subject {
 }
 
 /** One session. It is bound to the session's id, so it never reaches another device. */
-export class Client {
+export class Client<App = FirstApp> {
   private readonly waitTimeoutMs: number;
   private readonly hintsTold = new Set<string>();
 
@@ -97,16 +97,20 @@ export class Client {
   }
 
   /** With `waitFor`, the tool's result and the first matching event after the call. */
-  call<Name extends ToolName, Wanted extends Pattern>(
+  call<Name extends ToolName<App>, Wanted extends Pattern<App>>(
     name: Name,
-    args: ArgsOf<Name>,
+    args: ArgsOf<Name, App>,
     options: CallOptions & { waitFor: Wanted; waitTimeoutMs?: number | undefined },
-  ): Promise<{ result: ResultOf<Name>; event: FullAppEvent<PayloadOf<Wanted>> & Gaps; problems?: Digest }>;
+  ): Promise<{
+    result: ResultOf<Name, never, App>;
+    event: FullAppEvent<PayloadOf<Wanted, never, App>> & Gaps;
+    problems?: Digest;
+  }>;
   /** The tool's result. */
-  call<Result = never, Name extends ToolName = ToolName>(
+  call<Result = never, Name extends ToolName<App> = ToolName<App>>(
     name: Name,
-    ...rest: ArgsAnd<Name, CallOptions>
-  ): Promise<ResultOf<Name, Result>>;
+    ...rest: ArgsAnd<Name, CallOptions, App>
+  ): Promise<ResultOf<Name, Result, App>>;
   call(
     name: string,
     args: unknown = {},
@@ -135,12 +139,12 @@ export class Client {
   }
 
   /** The oldest retained events after `since` that match `name` or, with `last`, the newest. */
-  events<Payload = never, Name extends Pattern = Pattern>(
+  events<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     options?: PageOptions<Name> & Whole,
-  ): Promise<EventPage<FullAppEvent<PayloadOf<Name, Payload>>>>;
-  events<Payload = never, Name extends Pattern = Pattern>(
+  ): Promise<EventPage<FullAppEvent<PayloadOf<Name, Payload, App>>>>;
+  events<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     options: PageOptions<Name> & Capped,
-  ): Promise<EventPage<AppEvent<PayloadOf<Name, Payload>>>>;
+  ): Promise<EventPage<AppEvent<PayloadOf<Name, Payload, App>>>>;
   events(options: PageOptions<string> & Capped = {}): Promise<EventPage<AppEvent>> {
     return onBehalfOf(this.events, async () => {
       const page = await this.read(
@@ -175,14 +179,14 @@ export class Client {
   }
 
   /** The first match after `since`, by default where the latest call, or else the app's run, began. */
-  waitForEvent<Payload = never, Name extends Pattern = Pattern>(
+  waitForEvent<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     name: Name,
     options?: WaitOptions & Whole,
-  ): Promise<FullAppEvent<PayloadOf<Name, Payload>> & Gaps>;
-  waitForEvent<Payload = never, Name extends Pattern = Pattern>(
+  ): Promise<FullAppEvent<PayloadOf<Name, Payload, App>> & Gaps>;
+  waitForEvent<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     name: Name,
     options: WaitOptions & Capped,
-  ): Promise<AppEvent<PayloadOf<Name, Payload>> & Gaps>;
+  ): Promise<AppEvent<PayloadOf<Name, Payload, App>> & Gaps>;
   waitForEvent(name: string, options: WaitOptions & Capped = {}): Promise<AppEvent & Gaps> {
     return onBehalfOf(this.waitForEvent, async () => {
       checkOptions(options, "since", "timeoutMs", "payloadMaxBytes", "signal");
@@ -195,16 +199,16 @@ export class Client {
   }
 
   /** Runs the action, and gives the first match since it began. The timeout runs from its end. */
-  expectEvent<Payload = never, Name extends Pattern = Pattern>(
+  expectEvent<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     name: Name,
     action: Action,
     options?: WaitOptions & Whole,
-  ): Promise<FullAppEvent<PayloadOf<Name, Payload>> & Gaps>;
-  expectEvent<Payload = never, Name extends Pattern = Pattern>(
+  ): Promise<FullAppEvent<PayloadOf<Name, Payload, App>> & Gaps>;
+  expectEvent<Payload = never, Name extends Pattern<App> = Pattern<App>>(
     name: Name,
     action: Action,
     options: WaitOptions & Capped,
-  ): Promise<AppEvent<PayloadOf<Name, Payload>> & Gaps>;
+  ): Promise<AppEvent<PayloadOf<Name, Payload, App>> & Gaps>;
   expectEvent(name: string, action: Action, options: WaitOptions & Capped = {}): Promise<unknown> {
     return onBehalfOf(this.expectEvent, async () => {
       if (action === undefined) throw invalid("expectEvent needs an action. Without one, use waitForEvent.");
@@ -213,16 +217,16 @@ export class Client {
   }
 
   /** A match of each pattern, in this order. Other events may come between them. */
-  expectEvents<const Names extends readonly Pattern[]>(
+  expectEvents<const Names extends readonly Pattern<App>[]>(
     patterns: Names,
     action?: Action,
     options?: WaitOptions & Whole,
-  ): Promise<{ -readonly [Index in keyof Names]: FullAppEvent<PayloadOf<Names[Index]>> & Gaps }>;
-  expectEvents<const Names extends readonly Pattern[]>(
+  ): Promise<{ -readonly [Index in keyof Names]: FullAppEvent<PayloadOf<Names[Index], never, App>> & Gaps }>;
+  expectEvents<const Names extends readonly Pattern<App>[]>(
     patterns: Names,
     action: Action | undefined,
     options: WaitOptions & Capped,
-  ): Promise<{ -readonly [Index in keyof Names]: AppEvent<PayloadOf<Names[Index]>> & Gaps }>;
+  ): Promise<{ -readonly [Index in keyof Names]: AppEvent<PayloadOf<Names[Index], never, App>> & Gaps }>;
   expectEvents(patterns: readonly string[], action?: Action, options: WaitOptions & Capped = {}): Promise<unknown> {
     return onBehalfOf(this.expectEvents, () => this.inOrder(patterns, action, options));
   }
@@ -231,7 +235,7 @@ export class Client {
    * Rejects if a match comes during the action, or within `timeoutMs` (500) after it. With no action, all the session's
    * events after `since` count. It also rejects if the pattern matches nothing declared, or if events were missed.
    */
-  expectNoEvent(pattern: Pattern, action?: Action, options: WaitOptions = {}): Promise<void> {
+  expectNoEvent(pattern: Pattern<App>, action?: Action, options: WaitOptions = {}): Promise<void> {
     return onBehalfOf(this.expectNoEvent, async () => {
       checkOptions(options, "since", "timeoutMs", "signal");
       checkAction(action);

@@ -4,6 +4,7 @@ import type { TimelinePage } from "../node/contract";
 import { cancellation, ControlError } from "../node/control-error";
 import { Channel } from "./channel";
 import { Client, type Abortable } from "./client";
+import type { AppNamed } from "./declared";
 import { checkOptions, invalid, onBehalfOf } from "./entry";
 import type { Session } from "./results";
 import { findSession, keepWaiting, read } from "./retrying";
@@ -54,7 +55,10 @@ const LINK_FLAGS = {
 const FLAGGED = Object.keys(LINK_FLAGS) as (keyof typeof LINK_FLAGS)[];
 
 /** A client of the session with this id or alias, or of the only session. */
-export function connect(selector?: string, options: DaemonOptions = {}): Promise<Client> {
+export function connect<Alias extends string = string>(
+  selector?: Alias,
+  options: DaemonOptions = {},
+): Promise<Client<AppNamed<Alias>>> {
   return onBehalfOf(connect, () => {
     checkOptions(options, "stateDir", "signal");
     return clientOf(options.stateDir, (channel) => findSession(channel, selector, options.signal));
@@ -111,10 +115,10 @@ export function link(options: LinkOptions = {}): Promise<Link> {
 }
 
 /** A client, once an app has connected and has its tools: that of a link, an id or an alias, or any. */
-export function waitForSession(
-  wanted?: Link | string,
+export function waitForSession<Alias extends string = string>(
+  wanted?: Link | Alias,
   options: DaemonOptions & { timeoutMs?: number | undefined } = {},
-): Promise<Client> {
+): Promise<Client<AppNamed<Alias>>> {
   return onBehalfOf(waitForSession, () => {
     checkOptions(options, "timeoutMs", "stateDir", "signal");
     const { sessionId, stateDir } =
@@ -127,7 +131,10 @@ export function waitForSession(
   });
 }
 
-async function clientOf(stateDir: string | undefined, find: (channel: Channel) => Promise<Session>): Promise<Client> {
+async function clientOf<App>(
+  stateDir: string | undefined,
+  find: (channel: Channel) => Promise<Session>,
+): Promise<Client<App>> {
   const channel = new Channel(stateDir);
   try {
     const { sessionId, alias } = await find(channel);

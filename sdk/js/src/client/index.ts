@@ -3,7 +3,7 @@ export type { Digest, LogEntry, LogPage, Progress } from "../node/contract";
 export type { Abortable, CallOptions, Client, LogOptions, PageOptions, WaitOptions } from "./client";
 export { connect, link, sessions, timeline, waitForSession } from "./connecting";
 export type { DaemonOptions, Link, LinkOptions } from "./connecting";
-export type { Events, Tools } from "./declared";
+export type { Apps, Events, Tools } from "./declared";
 export * from "./errors";
 export type {
   AppEvent,

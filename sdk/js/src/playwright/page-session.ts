@@ -7,6 +7,7 @@ import { Client, type Subject } from "../client/client";
 import { findSession, keepWaiting } from "../client/retrying";
 import { TEST_LINK } from "../core/shared";
 import { ControlError, hasType } from "../node/control-error";
+import { FailureReport } from "./failure-report";
 
 const LINK_TTL_SECONDS = 30;
 const CONNECT_MS = 10_000;
@@ -22,6 +23,7 @@ export class PageSession implements Subject {
   sessionId: string | undefined;
   /** The fixture's own, since the test may close its client. */
   private readonly channel = new Channel();
+  private readonly report = new FailureReport(this.channel);
   private readonly linkIds: Promise<string | undefined>[] = [];
   private readonly clients: Client[] = [];
   private isOver = false;
@@ -38,7 +40,7 @@ export class PageSession implements Subject {
   }
 
   async begin(): Promise<void> {
-    await this.page.exposeFunction(TEST_LINK, () => this.newLink());
+    await Promise.all([this.page.exposeFunction(TEST_LINK, () => this.newLink()), this.report.begin()]);
   }
 
   newClient(): Client {
@@ -47,11 +49,14 @@ export class PageSession implements Subject {
     return client;
   }
 
-  /** A client that waits no more for the page, and so can report on one that is stuck or never connected. */
-  async lastLook(): Promise<Client> {
-    await this.catchUp(undefined, LONGEST_LAST_LOOK_MS);
-    const { alias, sessionId = alias } = this;
-    return new Client(this.channel, { alias, sessionId, find: () => Promise.resolve(sessionId) });
+  /** It waits only briefly for the page, and so can report on one that is stuck or never connected. */
+  lastLook(): Promise<void> {
+    return this.catchUp(undefined, LONGEST_LAST_LOOK_MS);
+  }
+
+  async describeTimeline(): Promise<string> {
+    await this.lastLook();
+    return this.report.describe(this.alias);
   }
 
   async find(signal?: AbortSignal): Promise<string> {

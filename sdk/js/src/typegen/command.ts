@@ -5,18 +5,25 @@ import { parseArgs } from "node:util";
 import { connect } from "../client/connecting";
 import { messageOf } from "../core/errors";
 import { printable } from "../core/text";
-import { BANNER, declarations } from "./declarations";
+import { BANNER, declarations, type App } from "./declarations";
 
-const USAGE = `Usage: appduct-types [SELECTOR] [--out FILE] [--check] [--state-dir DIR]
+const USAGE = `Usage: appduct-types [SELECTOR...] [--out FILE] [--check] [--state-dir DIR]
 
 Write TypeScript declarations of a connected app's tools and events, for appduct/client,
 appduct/playwright and appduct/testing. SELECTOR is needed when there are several sessions.
+With more than one, connect("ALIAS") has the types of that app, and all else those of the first.
 
   --out FILE       Default: appduct-app.d.ts. With -, standard output.
   --check          Write nothing, and fail if the file is out of date.
   --state-dir DIR  The daemon's state directory.`;
 
 const say = (message: string) => console.error(printable(message));
+
+async function describe(selector: string | undefined, stateDir: string | undefined): Promise<App> {
+  const client = await connect(selector, { stateDir });
+  const [tools, events] = await Promise.all([client.tools(), client.declaredEvents()]);
+  return { alias: client.alias, tools, events };
+}
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
@@ -30,10 +37,11 @@ async function main(): Promise<void> {
   });
   const { out = "appduct-app.d.ts", check, help } = values;
   if (help) return console.log(USAGE);
-  if (positionals.length > 1) throw new Error("Give one selector at most. The file goes after --out.");
-  const client = await connect(positionals[0], { stateDir: values["state-dir"] });
-  const [tools, events] = await Promise.all([client.tools(), client.declaredEvents()]);
-  const text = await declarations(tools, events, say);
+  const selectors = positionals.length > 0 ? positionals : [undefined];
+  const apps = await Promise.all(selectors.map((selector) => describe(selector, values["state-dir"])));
+  const twice = apps.find(({ alias }, index) => apps.findIndex((app) => app.alias === alias) < index);
+  if (twice) throw new Error(`${twice.alias} is named twice.`);
+  const text = await declarations(apps, say);
   if (out === "-") return void process.stdout.write(text);
   const present = existsSync(out) ? readFileSync(out, "utf8") : "";
   // Git or an editor may have changed how it is saved.
@@ -44,7 +52,8 @@ async function main(): Promise<void> {
     throw new Error(`${out} was not written by appduct-types, so it is left alone.`);
   mkdirSync(dirname(out), { recursive: true });
   writeFileSync(out, text);
-  say(`Wrote ${tools.length} tool(s) and ${events.length} event(s) of ${client.alias} to ${out}.`);
+  for (const { alias, tools, events } of apps)
+    say(`Wrote ${tools.length} tool(s) and ${events.length} event(s) of ${alias} to ${out}.`);
 }
 
 main().catch((thrown) => {

@@ -67,13 +67,13 @@ function member({ name, description }: { name: string; description: string }, ty
   return `/** ${comment} */\n${JSON.stringify(name)}: ${type};`;
 }
 
-/** A declaration file that fills in `Tools` and `Events` of appduct/client. */
-export async function declarations(
-  tools: ListedTool[],
-  events: DeclaredEvent[],
-  warn: (message: string) => void,
-): Promise<string> {
-  const namespaces = new Namespaces(warn);
+export interface App {
+  alias: string;
+  tools: ListedTool[];
+  events: DeclaredEvent[];
+}
+
+async function membersOf({ tools, events }: App, namespaces: Namespaces): Promise<[tools: string, events: string]> {
   const toolMembers: string[] = [];
   const eventMembers: string[] = [];
   for (const tool of tools) {
@@ -84,13 +84,27 @@ export async function declarations(
   for (const event of events) {
     eventMembers.push(member(event, await namespaces.add(event.name, "Payload", event.payloadSchema)));
   }
+  return [`{\n${toolMembers.join("\n")}\n}`, `{\n${eventMembers.join("\n")}\n}`];
+}
+
+/** A declaration file for appduct/client. The first app fills in `Tools` and `Events`, and the others `Apps`. */
+export async function declarations([first, ...others]: App[], warn: (message: string) => void): Promise<string> {
+  const namespaces = new Namespaces(warn);
+  const [tools, events] = await membersOf(first!, namespaces);
+  const apps: string[] = [];
+  for (const app of others) {
+    const [tools, events] = await membersOf(app, namespaces);
+    apps.push(`${JSON.stringify(app.alias)}: {\ntools: ${tools};\nevents: ${events};\n};`);
+  }
   const head = await tidy(`${BANNER}
     import "appduct/client";
 
     declare module "appduct/client" {
-      interface Tools {\n${toolMembers.join("\n")}\n}
+      interface Tools ${tools}
 
-      interface Events {\n${eventMembers.join("\n")}\n}
+      interface Events ${events}
+
+      ${apps.length > 0 ? `interface Apps {\n${apps.join("\n")}\n}` : ""}
     }`);
   return [head, ...namespaces.texts].join("\n");
 }

@@ -31,19 +31,30 @@ async function pass(...given: Parameters<typeof run>): Promise<string> {
 const compile = (...files: string[]) =>
   pass(runners, ["tsc", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node", ...files]);
 
+async function startApi(daemon: Daemon): Promise<string> {
+  const PORT = String(await freePort());
+  startChild(process.execPath, ["api.mjs"], { cwd: runners, env: { APPDUCT_STATE_DIR: daemon.dir, PORT } });
+  await daemon.request("sessions.wait", { selector: "api", mayBeNew: true, timeoutMs: 90_000 });
+  return `http://127.0.0.1:${PORT}`;
+}
+
 beforeAll(() => {
   cpSync("example", example, { recursive: true });
   cpSync("test/projects/runners", runners, { recursive: true });
 });
 
-test(`the Playwright example passes ${REPEATS} times, with Vite's plugin, and leaves no session`, LONG, async () => {
-  const daemon = await Daemon.start();
-  const command = ["playwright", "test", `--repeat-each=${REPEATS}`, "--reporter=line", "--timeout=120000"];
-  const output = await pass(example, command, daemon, { PORT: await freePort() });
-  expect(output).toContain("using 2 workers");
-  expect(output).toContain(`${2 * REPEATS} passed`);
-  expect(await daemon.request("daemon.status")).toMatchObject({ sessions: [], pendingLinks: 0 });
-});
+test(
+  `the Playwright example passes ${REPEATS} times, with Vite's plugin, and leaves only its server's session`,
+  LONG,
+  async () => {
+    const daemon = await Daemon.start();
+    const command = ["playwright", "test", `--repeat-each=${REPEATS}`, "--reporter=line", "--timeout=120000"];
+    const output = await pass(example, command, daemon, { PORT: await freePort() });
+    expect(output).toContain("using 2 workers");
+    expect(output).toContain(`${2 * REPEATS} passed`);
+    expect(await daemon.request("daemon.status")).toMatchObject({ sessions: [{ serves: true }], pendingLinks: 0 });
+  },
+);
 
 test(`the Vitest example passes ${REPEATS} times`, LONG, async () => {
   const daemon = await Daemon.start();
@@ -70,24 +81,39 @@ test("the fixture, with no plugin, and its report of a failure", LONG, async () 
   onTestFinished(() => void server.close());
   await once(server, "listening");
   const ORIGIN = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const API = await startApi(daemon);
+  await fetch(`${API}/earlier`);
 
-  const { stdout } = await run(runners, ["playwright", "test", "--reporter=json"], daemon, { ORIGIN });
+  const { stdout } = await run(runners, ["playwright", "test", "--reporter=json"], daemon, { ORIGIN, API });
   const results = JSON.parse(stdout).suites[0].specs.map((spec: any) => ({ ...spec, ...spec.tests[0].results[0] }));
   const failures = results.filter((result: any) => result.status !== "passed");
-  expect(failures.map(({ title, error }: any) => (title === "FAILS" ? title : [title, error.stack]))).toEqual([
+  expect(failures.map(({ title, error }: any) => (title.startsWith("FAILS") ? title : [title, error.stack]))).toEqual([
     "FAILS",
+    "FAILS of an uncaught error",
   ]);
-  expect(results).toHaveLength(9);
+  expect(results).toHaveLength(12);
 
-  const [{ error, attachments }] = failures;
+  const [{ error, attachments }, uncaught] = failures;
+  expect(uncaught.error.message).toContain("1 uncaught error(s). The first: no total");
   const attached = (name: string) => Buffer.from(attachments.find((each: any) => each.name === name).body, "base64");
   const lines = readFileSync(error.location.file, "utf8").split("\n");
   expect(lines[error.location.line - 1]).toContain('waitForEvent("never"');
-  expect(String(attached("appduct events"))).toMatch(/^#1 page_loaded.*\n#2 saved .*1011 bytes in all\)\n#3 deleted/);
-  expect(attached("appduct events").includes("\u001b")).toBe(false);
-  expect(String(attached("appduct logs"))).toBe("#1  error  log  The disk is full.");
+  const report = String(attached("appduct timeline"));
+  expect(report.split("\n").filter((line) => !/^api .* line \d+$/.test(line))).toEqual([
+    "53 earlier entries are left out.",
+    'page  event  page_loaded  ""',
+    expect.stringMatching(/^page {2}event {2}saved .*1011 bytes in all\)$/),
+    expect.stringMatching(/^page {2}event {2}deleted/),
+    'page  call  address {}  ok  ""',
+    "page  log  error  log  The disk is full.",
+    expect.stringMatching(/^api {2}log {2}error {2}request.served {2}GET \/chatter 500/),
+    "api  log  error  console  Error: no /stock",
+    expect.stringMatching(/^ {4}at .*api\.mjs:\d+/),
+    expect.stringContaining("GET /stock 500"),
+  ]);
+  expect(report).not.toContain("\u001b");
   expect(error.message).toMatch(/logged problems \(errors: 1, warnings: 0\).*\n.*The disk is full/);
-  expect(await daemon.request("daemon.status")).toMatchObject({ sessions: [], pendingLinks: 0 });
+  expect(await daemon.request("daemon.status")).toMatchObject({ sessions: [{ alias: "api" }], pendingLinks: 0 });
 });
 
 test("the fixture makes the state directory before any hook or test", async () => {
@@ -109,6 +135,9 @@ test("appduct-types writes declarations that check names, args and payloads", LO
   await daemon.request("sessions.wait", { timeoutMs: 90_000 });
 
   expect(await types()).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Wrote 3 tool/) });
+  await startApi(daemon);
+  expect(await types("api", "api")).toMatchObject({ code: 1, stderr: expect.stringContaining("named twice") });
+  expect(await types("node", "api")).toMatchObject({ code: 0 });
   const file = join(runners, "appduct-app.d.ts");
   const text = readFileSync(file, "utf8");
   // As a source file, since skipLibCheck would pass over its mistakes.
@@ -116,8 +145,14 @@ test("appduct-types writes declarations that check names, args and payloads", LO
   await compile("typed.mts", "declared.mts");
 
   writeFileSync(file, `\uFEFF${text.replaceAll("\n", "\r\n")}`);
-  expect(await types("--check")).toMatchObject({ code: 0 });
+  expect(await types("node", "api", "--check")).toMatchObject({ code: 0 });
   writeFileSync(file, text.replace("total", "sum"));
-  expect(await types("--check")).toMatchObject({ code: 1, stderr: expect.stringContaining("out of date") });
-  expect(await types("--out", "page.js")).toMatchObject({ code: 1, stderr: expect.stringContaining("left alone") });
+  expect(await types("node", "api", "--check")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("out of date"),
+  });
+  expect(await types("node", "--out", "page.js")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("left alone"),
+  });
 });

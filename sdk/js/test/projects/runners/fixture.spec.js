@@ -1,4 +1,4 @@
-import { NoSessionError, sessions, TimedOutError } from "appduct/client";
+import { NoSessionError, sessions, TimedOutError, timeline } from "appduct/client";
 import { expect, test } from "appduct/playwright";
 
 const post = (page, ...event) => page.evaluate((event) => window.sdk.postEvent(...event), event);
@@ -80,7 +80,24 @@ test("FAILS", async ({ page, appductPage }) => {
   await page.goto("/");
   await post(page, "saved", { note: "x".repeat(1000) });
   await post(page, "deleted\u001b[2J");
+  await appductPage.call("address");
   await page.evaluate(() => window.sdk.log("error", "The disk is full."));
   await appductPage.session();
+  for (const path of ["/chatter", "/stock"]) await fetch(process.env.API + path);
+  await expect.poll(async () => (await timeline("api", { text: "GET /stock" })).entries).toHaveLength(1);
   await appductPage.waitForEvent("never", { timeoutMs: 50 });
+});
+
+const throwUncaught = (page) => page.evaluate(() => void Promise.reject(new Error("no total")));
+
+test("an uncaught error fails no test by default", async ({ page }) => {
+  await page.goto("/");
+  await Promise.all([page.waitForEvent("pageerror"), throwUncaught(page)]);
+});
+
+const strict = test.extend({ appductFailOnUncaught: true });
+strict("a page with no error passes the check", ({ page }) => page.goto("/"));
+strict("FAILS of an uncaught error", async ({ page }) => {
+  await page.goto("/");
+  await throwUncaught(page);
 });

@@ -36,3 +36,11 @@ expectTypeOf(attach().events("order.paid")[0]!.payload.id).toBeString();
 test("typed", async ({ appductPage }) => {
   expectTypeOf(await appductPage.call("add-item", { sku: "B2" })).toEqualTypeOf<{ total: number }>();
 });
+
+const api = await connect("api");
+expectTypeOf(await api.call("add-item", { id: 1 })).toEqualTypeOf<{ rows: number }>();
+// @ts-expect-error -- Those are the args of the other app's tool.
+await api.call("add-item", { sku: "A1" });
+// @ts-expect-error -- That is the other app's tool.
+await api.call("plain");
+expectTypeOf(await (await connect("node")).call("add-item", { sku: "A1" })).toEqualTypeOf<{ total: number }>();
