@@ -1,6 +1,8 @@
 // Times the JavaScript SDK and the relay, checks each result, and prints Markdown. `make bench` runs it.
 // Usage: node main.mjs STATE_DIR PACKAGE_DIR [--tiny], with a daemon running in the first and the package built in the second.
 import { deepEqual, equal, ok } from "node:assert/strict";
+import { once } from "node:events";
+import { get } from "node:http";
 import { Stage } from "./stage.mjs";
 
 const [stateDir, installed, flag] = process.argv.slice(2);
@@ -100,6 +102,34 @@ async function observing(host) {
   equal(await newestLog(plain), undefined);
 }
 
+/** The server's own processor time, since the daemon and this client share the machine with it. */
+async function serving() {
+  const apps = [await stage.app("Node"), await stage.app("Node", { observe: "" })];
+  const ports = [await apps[0].call("serve"), await apps[1].call("serve")];
+  for (const connections of [1, 10]) {
+    const count = connections * effort(2000 / connections);
+    async function timeEach(app, port) {
+      const before = await app.call("cpu");
+      const ask = async () => {
+        for (let n = 0; n < count / connections; n++) {
+          const [response] = await once(get({ host: "127.0.0.1", port, path: `/orders/${n}` }), "response");
+          equal(String(await response.toArray()), "fine");
+        }
+      };
+      await Promise.all(Array.from({ length: connections }, ask));
+      return ((await app.call("cpu")) - before) / count;
+    }
+    const newestLog = async () => (await apps[1].request("logs.since", { last: 1 })).logs[0]?.seq ?? 0;
+    const [without, using] = await medians(9, async () => {
+      const before = await newestLog();
+      const times = [await timeEach(apps[0], ports[0]), await timeEach(apps[1], ports[1])];
+      equal(await newestLog(), before + count);
+      return times;
+    });
+    row(connections, ...[without, using, using - without].map(shown));
+  }
+}
+
 try {
   await stage.open(stateDir, installed);
   console.log(
@@ -118,6 +148,9 @@ try {
 
   table("What `observe()` costs the app:", "Host", "Operation", "Without", "With", "Added");
   for (const host of ["Node", "Linked page"]) await stage.scene(() => observing(host));
+
+  table("A Node server's processor time for each request, and `observe()`:", "Connections", "Without", "With", "Added");
+  await stage.scene(serving);
 } finally {
   await stage.close();
 }
