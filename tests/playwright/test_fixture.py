@@ -71,7 +71,8 @@ def run_suite(environment, tmp_path, state_dir):
         (tmp_path / "conftest.py").write_text(CONFTEST)
         done = environment.python("-m", "pytest", "-q", "--base-url", site, *options, cwd=tmp_path)
         output = done.stderr + done.stdout
-        assert sessions() == [] and "error" not in output.splitlines()[-1], output
+        assert [each for each in sessions() if not each.alias.endswith("-server")] == []
+        assert "error" not in output.splitlines()[-1], output
         return output
 
     return run_suite

@@ -5,6 +5,8 @@ import { LinkSource } from "../core/source";
 import { inOneWrite } from "./node-socket";
 
 const HOUR_MS = 3_600_000;
+/** Marks the exit listener of each client. A dev server has two, which must not compete to be last. */
+const OURS = Symbol.for("appduct.exit");
 
 /** These timers do not keep the process alive. */
 export const clock: Clock = {
@@ -26,12 +28,14 @@ export function leaveOnExit(client: Client): void {
 
   /** The app's own exit listeners may post, so a clean close can only follow them all. */
   function onExit(): void {
-    if (process.listeners("exit").pop() === onExit) inOneWrite(() => client.leave());
+    const listeners = process.listeners("exit");
+    if (listeners.slice(listeners.indexOf(onExit)).every((each) => OURS in each)) inOneWrite(() => client.leave());
     else client.run.flush();
   }
+  Object.defineProperty(onExit, OURS, { value: true });
 
-  function onNewListener(event: string | symbol, listener: unknown): void {
-    if (event !== "exit" || listener === onExit) return;
+  function onNewListener(event: string | symbol, listener: object): void {
+    if (event !== "exit" || OURS in listener) return;
     queueMicrotask(() => listening && void process.off("exit", onExit).on("exit", onExit));
   }
 

@@ -2,6 +2,7 @@ import { subscribe } from "node:diagnostics_channel";
 import type { IncomingMessage, Server } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { observeNext } from "../dev-server/index.js";
 import { isTurnedOff } from "../node/state-dir";
 import { createRelay, type Relay } from "../relay/index.js";
 import { LIVE_CONDITION, MAY_REGISTER, SCRIPT_EXTENSIONS } from "../strip/index.js";
@@ -46,6 +47,7 @@ let relay: Relay | undefined;
 
 function connectPages(config: NextConfig, { observe = true }: PluginOptions): NextConfig {
   const root = configDirectory();
+  if (observe) observeNext(root ?? process.cwd());
   // Next gives a config no hold on its server, and behind a rewrite every peer would seem to be on this machine.
   // The config is loaded in the server's process, though, where Node announces each request.
   subscribe("http.server.request.start", (message) => {

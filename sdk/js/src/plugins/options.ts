@@ -1,4 +1,4 @@
 export interface PluginOptions {
-  /** Whether the app's console, errors and requests are recorded, by calling `observe()`. Default: true. */
+  /** Whether the console, errors and requests of the app, and of Vite's or Next's server, are recorded. Default: true. */
   observe?: boolean;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import type { IncomingMessage, Server } from "node:http";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { basename, dirname, join, relative } from "node:path";
+import { observeVite } from "../dev-server/index.js";
 import { isTurnedOff } from "../node/state-dir.js";
 import { createRelay, type Relay } from "../relay/index.js";
 import { existing, toolsFileCandidates } from "./tools-file.js";
@@ -18,13 +19,14 @@ const TAKE_HOT_UPDATES = "import.meta.hot?.accept();\n";
 /** The parts of Vite's own types that are used here. The package does not depend on Vite. */
 interface DevServer {
   httpServer: Server | null;
-  middlewares: { use(handle: (request: IncomingMessage, response: unknown, next: () => void) => void): unknown };
+  middlewares: { use(handle: (request: IncomingMessage, response: ServerResponse, next: () => void) => void): unknown };
   watcher: {
     add(paths: string[]): unknown;
     on(event: "all", listener: (event: string, file: string) => void): unknown;
   };
   moduleGraph: { getModuleById(id: string): object | undefined; invalidateModule(module: object): void };
   ws: { send(payload: { type: "full-reload" }): void };
+  ssrRewriteStacktrace(stack: string): string;
   config: {
     root: string;
     server: { allowedHosts?: true | string[]; https?: unknown };
@@ -52,6 +54,7 @@ export function connectPages(observe: boolean) {
       toolsFiles = toolsFileCandidates(root, project);
       reloadOnChange(server, toolsFiles);
       relays.push(startRelay(server));
+      if (observe) server.middlewares.use(observeVite(project, (stack) => server.ssrRewriteStacktrace(stack)));
     },
     closeBundle(this: { environment?: { name: string } }) {
       if ((this.environment?.name ?? "client") === "client") relays.shift()?.close();

@@ -12,11 +12,29 @@ import { expectEveryFaultOfAPage, expectNothingObserved } from "../support/fault
 import { canMakeMachines, otherMachine } from "../support/other-machine";
 import { expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
+import { expectClickFollowed, servedPaths } from "../support/servers";
 
 vi.setConfig({ testTimeout: 600_000 });
 
 const project = new Project("next");
 const next: Command = (port) => ["next", "dev", "--hostname", "localhost", "--port", port];
+
+async function expectRouteFollowed(daemon: Daemon, base: string): Promise<void> {
+  // Next compiles a route when it is first asked for, which may take longer than an `act` waits.
+  await fetch(`${base}/api/checkout`);
+  await (await open(`${base}/checkout`)).getByText("Pay").waitFor({ timeout: 120_000 });
+  await expectClickFollowed(project, daemon, {
+    button: "Pay",
+    alias: "next-shop-server",
+    file: "app/api/checkout/route.js",
+  });
+}
+
+test("a click is followed into a route", async () => {
+  const daemon = await Daemon.start();
+  await expectRouteFollowed(daemon, (await project.serve(daemon, next)).origin);
+  expect((await servedPaths(daemon, "next-shop-server")).filter((path) => !path.includes("checkout"))).toEqual([]);
+});
 
 test("a page stays one session", () => expectOneSessionAllDay(project, next, "next-shop"));
 
@@ -27,6 +45,10 @@ test("the server is one client of its own, and renders a page that has a tool", 
   await fetch(`${server.origin}/api/order`, { method: "POST" });
   await daemon.request("events.wait", { selector: "api", name: "order_placed", since: 0 });
   await expectOneSession(daemon, { alias: "api" });
+  // It calls observe(), and so has the logs in place of the dev server's session.
+  await expect.poll(() => servedPaths(daemon, "api")).toContain("/api/order");
+  await daemon.request("sessions.wait", { selector: "next-shop-server", mayBeNew: true, timeoutMs: 90_000 });
+  expect(await servedPaths(daemon, "next-shop-server")).toEqual([]);
 });
 
 test("a link in the fragment wins, and leaves the address bar", async () => {
@@ -43,8 +65,7 @@ test("with webpack, a base path, and run from another directory", async () => {
   project.edit("next.config.mjs", "allowedDev", 'basePath: "/shop", allowedDev');
   const daemon = await Daemon.start();
   const server = await project.serve(daemon, (port) => [...next(port), "--webpack", "app"], { cwd: ".." });
-  await open(`${server.origin}/shop`);
-  await expectEdition(daemon, 1);
+  await expectRouteFollowed(daemon, `${server.origin}/shop`);
   await expectOneSession(daemon, { alias: "next-shop" });
   expect(await answerToHost(server.port, "shop.test")).toContain("403");
   expect(await answerToHost(server.port, "a.b.shop.test")).toBe("1013 peer_not_allowed");

@@ -14,6 +14,7 @@ import {
 } from "../support/faults";
 import { expectModulesSettled, expectSwitchedOff, expectToolsFile, WRAPPED_HANDLER } from "../support/plugins";
 import { Project, type Command } from "../support/project";
+import { servedPaths } from "../support/servers";
 
 vi.setConfig({ testTimeout: 600_000 });
 
@@ -35,6 +36,8 @@ test("a page that imports nothing connects, over https and under a base, through
   project.edit("vite.config.mjs", "base:", "clearScreen: false, base:");
   await expect.poll(output).toContain("server restarted");
   await expectOneSession(daemon, { alias: "vite-shop" });
+  // These come over HTTP/2.
+  expect(await servedPaths(daemon, "vite-shop-server")).toEqual(["/shop/"]);
 });
 
 test("a configured model wins, and Vite's allowedHosts hold", async () => {

@@ -52,8 +52,8 @@ async function visit(origin: string, { file }: App) {
 test.for(appsIn("pages"))("$file", async (app) => {
   const expected = await visit(alone, app);
   expect(await visit(joined, app)).toEqual(expected);
-  await expect.poll(() => daemon.request("sessions.list")).toMatchObject([{ state: "active" }]);
-  const [{ sessionId }] = await daemon.request("sessions.list");
+  await expect.poll(() => daemon.apps()).toMatchObject([{ state: "active" }]);
+  const [{ sessionId }] = await daemon.apps();
   onTestFinished(() => daemon.request("sessions.revoke", { selector: sessionId }));
   await expectLogs(daemon, sessionId, app);
 });

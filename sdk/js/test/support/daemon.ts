@@ -72,6 +72,11 @@ export class Daemon {
     return { ...link, url: `shop:///?appduct=${link.deepLinkPayload}${pin}` };
   }
 
+  /** Every session but a dev server's own. */
+  async apps(): Promise<any[]> {
+    return (await this.request("sessions.list")).filter(({ alias }: any) => !alias.endsWith("-server"));
+  }
+
   ready(selector: string): Promise<any> {
     return this.request("sessions.wait", { selector, timeoutMs: 90_000 });
   }

@@ -20,7 +20,7 @@ export async function open(url: string): Promise<Page> {
   return page;
 }
 
-export const sessions = (daemon: Daemon): Promise<any[]> => daemon.request("sessions.list");
+export const sessions = (daemon: Daemon): Promise<any[]> => daemon.apps();
 export const expectEdition = (daemon: Daemon, edition: number) =>
   expect.poll(() => daemon.call("edition").catch(String)).toBe(`edition ${edition}`);
 
@@ -54,6 +54,9 @@ export async function expectOneSessionAllDay(project: Project, command: Command,
   await server.restart();
   await expectOneSession(daemon, { sessionId, alias });
   await expectEdition(daemon, 2);
+  const servers = async () => (await daemon.request("sessions.list")).filter((each: any) => each.alias !== alias);
+  await page.reload();
+  await expect.poll(servers).toMatchObject([{ alias: `${alias}-server`, state: "active", run: 2, toolCount: 0 }]);
 
   await page.close();
   await expect.poll(() => sessions(daemon)).toMatchObject([{ state: "suspended" }]);

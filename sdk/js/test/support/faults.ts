@@ -76,10 +76,10 @@ export async function expectEveryFaultOfAPage(project: Project, command: Command
   }
   expect(await logs(daemon, "error.*")).toHaveLength(4);
 
-  const [{ run }] = await daemon.request("sessions.list");
+  const [{ run }] = await daemon.apps();
   await daemon.call("reload");
   await daemon.request("tools.call", { name: "warn", args: {}, timeoutMs: 300_000 });
-  expect(await daemon.request("sessions.list")).toMatchObject([{ run: run + 1 }]);
+  expect(await daemon.apps()).toMatchObject([{ run: run + 1 }]);
   await expectTool(daemon, "break");
 
   project.edit("App.jsx", "low stock", "no stock");
@@ -99,4 +99,5 @@ export async function expectNothingObserved(project: Project, command: Command):
   await openFaulty(daemon, server.origin);
   await daemon.call("warn");
   expect((await daemon.request("logs.since")).logs).toEqual([]);
+  expect(await daemon.request("sessions.list")).toHaveLength(1);
 }

@@ -67,7 +67,7 @@ export async function expectSwitchedOff(project: Project, command: Command): Pro
   expect(await page.getByRole("heading").textContent()).toBe("edition 1");
   expect(await page.evaluate("globalThis.hasTools")).toBeUndefined();
   expect(sockets.join()).not.toContain("__appduct");
-  expect(await sessions(daemon)).toEqual([]);
+  expect(await daemon.request("sessions.list")).toEqual([]);
 }
 
 export async function expectModulesSettled(project: Project, [program, ...args]: string[], output: string) {

@@ -129,6 +129,7 @@ export class Project {
       port,
       origin: `http://${host}:${port}`,
       output: () => child.stdout + child.stderr,
+      stop: () => child.stop(),
       async restart() {
         await child.stop("SIGINT");
         await expect.poll(() => isListening(host, port)).toBe(false);

@@ -1,4 +1,6 @@
 import { sveltekit } from "@sveltejs/kit/vite";
 import appduct from "appduct/vite";
 
-export default { plugins: [sveltekit(), appduct()] };
+const proxy = process.env.EXPRESS && { "/express": process.env.EXPRESS };
+
+export default { plugins: [sveltekit(), appduct()], server: { proxy } };

@@ -1,5 +1,6 @@
 export async function register() {
   if (process.env.NEXT_RUNTIME !== "nodejs" || !process.env.CONNECT_SERVER) return;
-  const { connect } = await import("appduct");
+  const { connect, observe } = await import("appduct");
+  observe();
   await connect({ alias: "api" });
 }
