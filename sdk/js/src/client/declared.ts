@@ -1,5 +1,4 @@
 // Types that follow the declarations which `appduct-types` writes, and that allow anything without them.
-/* eslint-disable @typescript-eslint/no-redundant-type-constituents -- `Tools` and `Events` are empty only here. */
 /* eslint-disable @typescript-eslint/no-empty-object-type -- `appduct-types` fills them in. */
 
 /** The app's tools: for each name, `{ args, result }`. While it is empty, any name will do. */
