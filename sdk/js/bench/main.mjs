@@ -107,7 +107,7 @@ async function serving() {
   const apps = [await stage.app("Node"), await stage.app("Node", { observe: "" })];
   const ports = [await apps[0].call("serve"), await apps[1].call("serve")];
   for (const connections of [1, 10]) {
-    const count = connections * effort(2000 / connections);
+    const count = connections * effort(1000 / connections);
     async function timeEach(app, port) {
       const before = await app.call("cpu");
       const ask = async () => {
@@ -119,8 +119,8 @@ async function serving() {
       await Promise.all(Array.from({ length: connections }, ask));
       return ((await app.call("cpu")) - before) / count;
     }
-    const newestLog = async () => (await apps[1].request("logs.since", { last: 1 })).logs[0]?.seq ?? 0;
-    const [without, using] = await medians(9, async () => {
+    const newestLog = async () => (await apps[1].request("logs.since", { last: 1 })).cursor;
+    const [without, using] = await medians(7, async () => {
       const before = await newestLog();
       const times = [await timeEach(apps[0], ports[0]), await timeEach(apps[1], ports[1])];
       equal(await newestLog(), before + count);

@@ -72,10 +72,12 @@ export class Outbox {
     return this.posted + this.lowered;
   }
 
-  post(json: string, bytes: number, after = 0): void {
+  /** An item that `canWait` goes with the next write, or after a moment, so that many share one. */
+  post(json: string, bytes: number, after = 0, canWait = false): void {
     this.items.set(++this.posted, { json, offset: this.bytes, bytes, after });
     this.bytes += bytes;
-    this.drain();
+    if (canWait) this.poll();
+    else this.drain();
     const lostSome = this.trim();
     if (!lostSome || this.overflowing) return;
     this.overflowing = true;
