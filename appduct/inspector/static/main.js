@@ -44,7 +44,8 @@ function update() {
   const heading = () => h("h1", { class: "unseen" }, chosen.title);
   const place = byId("panel");
   if (!overview) return draw(place, [state.server, state.daemonProblem], () => [heading(), beforeAnyAnswer()]);
-  if (!session && chosen.id !== "sessions") return draw(place, [chosen.id], () => [heading(), howToConnect()]);
+  const needsSession = chosen.id !== "sessions" && !(chosen.id === "timeline" && state.merged);
+  if (!session && needsSession) return draw(place, [chosen.id], () => [heading(), howToConnect()]);
   if (session && session.sessionId !== panelsSession) {
     panelsSession = session.sessionId;
     for (const { id } of PANELS.slice(1)) panels.delete(id);
@@ -84,9 +85,11 @@ function drawPicker(panel) {
     each.alias + (each.state === "active" ? "" : " (away)"),
   ]);
   if (session && hasEnded) options.unshift([session.sessionId, `${session.alias} (ended)`]);
+  if (!session) options.push(["", "No session"]);
+  // Sessions that have expired still have their timelines.
   if (panel === "timeline") options.push([ALL, "All sessions"]);
   const chosen = panel === "timeline" && state.merged ? ALL : session?.sessionId;
-  picker.hidden = !session;
+  picker.hidden = !overview || (!session && panel !== "timeline");
   draw(picker, [options, chosen], () =>
     options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );

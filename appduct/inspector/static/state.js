@@ -63,6 +63,7 @@ let everySession;
 export function merge(isMerged) {
   remember("isMerged", isMerged);
   state.merged = isMerged ? (everySession ??= new Feed({})) : undefined;
+  void keepReading();
 }
 
 export async function refresh() {
@@ -91,10 +92,10 @@ export async function keepRefreshing() {
 
 let readers = 0;
 
-/** Until another session is chosen. */
+/** Until another session, or all of them, is chosen. */
 async function keepReading() {
   for (const reader = ++readers; reader === readers;) {
-    const hasMore = (await Promise.all([state.feed.readOn(), state.merged?.readOn()])).includes(true);
+    const hasMore = (await Promise.all([state.session && state.feed.readOn(), state.merged?.readOn()])).includes(true);
     state.changed();
     if (!hasMore) await sleep(TIMELINE_MS);
   }

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from appduct.app import App
 from tests.inspector.browser.pages import block, button, open_tool
-from tests.support.daemon import BIN, RpcError
+from tests.support.daemon import BIN, RpcError, eventually
 from tests.support.raw_app import tool
 
 
@@ -135,3 +135,7 @@ def test_the_page_goes_with_an_app_that_comes_back_after_it_expired(start_daemon
             daemon.call("sessions.list")[0]["sessionId"]
         )
         expect(page.locator(".row.event .name")).to_have_text(["before", "after"])
+
+    eventually(lambda: not daemon.call("sessions.list"))
+    visit("Timeline").get_by_label("Session", exact=True).select_option(label="All sessions")
+    expect(page.locator(".row.event .name")).to_have_text(["before", "after"])
