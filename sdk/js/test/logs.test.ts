@@ -29,6 +29,13 @@ function connected(ack: object = { logs_received: 0 }) {
   };
 }
 
+test("a frame's path is from the project, where the dev server's root is a directory of it, as in Nuxt", () => {
+  const files = ["_nuxt/tools.js", "/shop/shared/tax.js", "https://cdn.test/a.js"];
+  const frames = files.map((file) => ({ name: "", file, line: 1, column: 2 }));
+  const expected = ["app/tools.js:1:2", "/shop/shared/tax.js:1:2", "https://cdn.test/a.js:1:2"];
+  expect(describeFrames(frames, "_nuxt/", "app/")).toEqual(expected);
+});
+
 describe("an unfinished log", () => {
   test("keeps its place, and holds up the reply", async () => {
     const { app, sent, call, begin } = connected();

@@ -80,3 +80,9 @@ test("Hermes runs the core against every vector and scenario", async () => {
   const output = await succeed(HERMES, "-w", bundle);
   expect(output.trim().split("\n")).toEqual(cases.map(({ name }) => `ok ${name}`));
 });
+
+test("Hermes evaluates code, or says that it cannot", async () => {
+  const bundle = await metro(resolve("."), "test/support/hermes-evaluate.ts", "bare");
+  expect(await succeed(HERMES, "-w", bundle)).toBe('{"a":1}\n4\n3\n');
+  expect(await succeed(HERMES, "-w", "-enable-eval=false", bundle)).toMatch(/^This build of Hermes cannot run code/);
+});

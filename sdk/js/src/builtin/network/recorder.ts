@@ -17,7 +17,11 @@ const SMALL_BYTES = 64 * 1024;
 const LONGEST_READ_MS = 60_000;
 
 type Fields = Record<string, string>;
-type FormEntries = Iterable<[string, string | { name?: string }]>;
+
+/** React Native's FormData cannot be iterated. */
+interface NativeForm {
+  getParts(): { fieldName: string; string?: string; name?: string }[];
+}
 
 /** A request, or its response. */
 export interface Message {
@@ -58,11 +62,13 @@ function setBody(message: Message, text: string | undefined): void {
 }
 
 /** A form is kept as fields, since it is by their names that the daemon knows a secret. */
-function formFields(form: FormEntries): Fields {
-  const text = (value: string | { name?: string }) =>
-    typeof value === "object" ? `<file ${value.name ?? ""}>` : String(value);
+function formFields(form: FormData | NativeForm): Fields {
+  const entries =
+    "getParts" in form
+      ? form.getParts().map((part) => [part.fieldName, part.string ?? part] as const)
+      : Array.from(form as unknown as Iterable<[string, string | File]>);
   return fieldsOf(
-    Array.from(form, ([name, value]) => [name, text(value)] as const),
+    entries.map(([name, value]) => [name, typeof value === "string" ? value : `<file ${value.name ?? ""}>`] as const),
     MAX_BODY,
   );
 }
@@ -148,7 +154,7 @@ export class TrafficRecorder implements Recorder {
   }
 
   private keepSent(message: Message, body: unknown): void {
-    if (body instanceof FormData) message.body = formFields((body as unknown as { entries(): FormEntries }).entries());
+    if (body instanceof FormData) message.body = formFields(body);
     else if (body instanceof URLSearchParams) setBody(message, body.toString());
     else if (kindOf(body) === "ReadableStream") message.note = "The body is a stream.";
     else this.keep(message, isTextual(message) ? startOf(body, MAX_BODY) : undefined);
