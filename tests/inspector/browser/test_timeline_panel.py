@@ -225,4 +225,6 @@ def test_long_names_show_their_ends(daemon, raw_app, visit):
     page.set_viewport_size({"width": 1280, "height": 700})
     rows(page).first.click()
     for each in "12":
-        expect(names(page).get_by_text(f"end{each}")).to_be_in_viewport(ratio=1)
+        end = names(page).get_by_text(f"end{each}")
+        expect(end).to_be_in_viewport(ratio=0.99)
+        assert end.evaluate("(element) => element.scrollWidth <= element.clientWidth")
