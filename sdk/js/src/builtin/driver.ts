@@ -18,8 +18,8 @@ export interface Driver<Handle = unknown> {
   secrets?(): string[];
   /** Resolves, within a bound, once an app that has just started has something to show. */
   whenLoaded?(): Promise<void>;
-  /** Begins one call of `act`. */
-  begin(): Hands<Handle>;
+  /** Begins one call of `act`. `leaving` must hear at once of a new page, with its address if that is known. */
+  begin(leaving: (destination: string | undefined) => void): Hands<Handle>;
 }
 
 /** Works the screen, and watches what follows, for one call of `act`. */
@@ -32,8 +32,6 @@ export interface Hands<Handle = unknown> {
   pause(ms: number): Promise<void>;
   /** Resolves, within a bound, once what the steps began is over. */
   settle(): Promise<void>;
-  /** The address of the new page, once a step has begun to load one. Empty if it is not known. */
-  leavingFor?(): string | undefined;
   /** Stops watching. Gives what the answer should say beside the changes, such as that a request is still pending. */
   end(): string[];
 }

@@ -17,7 +17,7 @@ export interface OutlineNode<Handle = unknown> {
 export const HIDDEN = "•••";
 
 export function squeeze(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
+  return text.replace(/[\s\u200b]+/g, " ").trim();
 }
 
 /** As in `textbox Postcode = 0150 [invalid]`. It has no quotes of its own, which JSON would escape. */

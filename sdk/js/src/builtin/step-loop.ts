@@ -20,39 +20,41 @@ const CHANGES_IN_ERROR_BYTES = 1200;
 export async function act(driver: Driver, given: JsonObject[], context: BuiltinContext): Promise<object> {
   const steps = parseSteps(given);
   const before = lookSafely(driver);
-  const hands = driver.begin();
-  const isLeaving = () => hands.leavingFor?.() !== undefined;
   let ran = 0;
+  let isPerforming = false;
+  let isLeaving = false;
   let problem: string | undefined;
+  const isOver = () => isLeaving || context.signal.aborted;
+  const hands: Hands = driver.begin((destination) => {
+    isLeaving = true;
+    const begun = ran + Number(isPerforming);
+    const skipped = begun < steps.length ? ` Only ${begun} of ${steps.length} steps ran: send the rest again.` : "";
+    const notes = [...finish(hands, driver), `A new page is loading. The next call reaches it.${skipped}`];
+    // The socket may be closed by the time that this returns.
+    context.answerNow({ loading: heading(secretHider(driver)(destination ?? "")) ?? true, notes });
+  });
   try {
     for (const step of steps) {
-      const node = await reach(step, driver, hands, () => context.signal.aborted || isLeaving());
-      if (context.signal.aborted || isLeaving()) break;
+      const node = await reach(step, driver, hands, isOver);
+      if (isOver()) break;
+      isPerforming = true;
       if (step.verb !== "wait" && step.verb !== "gone") await hands.perform(step, node);
+      isPerforming = false;
       const isPlainText = step.verb === "fill" && !node?.isSecret && secretHider(driver)(step.text!) === step.text;
       if (isPlainText) context.showArgument(`/steps/${ran}/text`);
       ran++;
     }
-    if (!context.signal.aborted) await hands.settle();
+    if (!isOver()) await hands.settle();
   } catch (thrown) {
     problem = messageOf(thrown);
   }
-  const hide = secretHider(driver);
-  const notes = hands
-    .end()
-    .slice(0, MAX_NOTES)
-    .map((note) => abridge(hide(note), 200));
-  const destination = hands.leavingFor?.();
-  if (destination !== undefined && problem === undefined) {
-    const skipped = ran < steps.length ? ` Only ${ran} of ${steps.length} steps ran: send the rest again.` : "";
-    notes.push(`A new page is loading. The next call reaches it.${skipped}`);
-    return { loading: heading(hide(destination)) ?? true, notes };
-  }
+  if (isLeaving) return {};
+  const notes = finish(hands, driver);
   const after = lookSafely(driver);
   const changes = changesBetween(before, after, driver);
   if (problem !== undefined) {
     const changed = print(changes, CHANGES_IN_ERROR_BYTES).map((line) => line.trim());
-    throw refusal(hide(describeFailure(steps, ran, problem, notes, changed)));
+    throw refusal(secretHider(driver)(describeFailure(steps, ran, problem, notes, changed)));
   }
   const fields = {
     url: after.url === before.url ? undefined : heading(after.url),
@@ -61,6 +63,14 @@ export async function act(driver: Driver, given: JsonObject[], context: BuiltinC
     notes: notes.length > 0 ? notes : undefined,
   };
   return { ...fields, changed: print(changes, roomBeside(fields)) };
+}
+
+function finish(hands: Hands, driver: Driver): string[] {
+  const hide = secretHider(driver);
+  return hands
+    .end()
+    .slice(0, MAX_NOTES)
+    .map((note) => abridge(hide(note), 200));
 }
 
 /** What each screen showed before a dialog shut it off. */

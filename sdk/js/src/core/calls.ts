@@ -23,6 +23,8 @@ export type AnyTool = Omit<Tool<Schema, Schema>, "handler"> & {
 export interface BuiltinContext extends ToolContext {
   /** Tells the daemon that the argument at this JSON pointer is no secret, so that the timeline may show it. */
   readonly showArgument: (pointer: string) => void;
+  /** Answers before the handler returns, for an app that is leaving. What the handler then gives is ignored. */
+  readonly answerNow: (result: unknown) => void;
 }
 
 /** What the calls of one socket work with. */
@@ -52,7 +54,11 @@ export class Calls {
     const open = this.open.get(id);
     if (type === "tool_cancel") open?.cancel("tool_cancelled", "The call was cancelled.");
     if (type !== "tool_call" || open || typeof name !== "string") return;
-    const call = new Call(this.around, id, () => this.open.delete(id) && this.isIdle && this.around.becameIdle());
+    const call = new Call(this.around, id, () => {
+      // The app is about to leave, and Firefox closes its socket long before it has.
+      if (this.holding) this.around.run.flush();
+      if (this.open.delete(id) && this.isIdle) this.around.becameIdle();
+    });
     this.open.set(id, call);
     if (this.arrived.push(() => call.begin(name, args)) === 1) this.beginNext();
   }
@@ -133,7 +139,10 @@ class Call {
     const context: ToolContext = {
       signal: this.controller.signal,
       reportProgress: (progress, message) => this.reportProgress(progress, message),
-      ...(tool.isBuiltin && { showArgument: (pointer: string) => void this.shownArguments.push(pointer) }),
+      ...(tool.isBuiltin && {
+        showArgument: (pointer: string) => void this.shownArguments.push(pointer),
+        answerNow: (result: unknown) => this.succeed(result),
+      }),
     };
     this.validate(tool.inputSchema, args, "tool_input_validation_error", (input) => {
       if (this.over) return;

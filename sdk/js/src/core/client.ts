@@ -43,7 +43,7 @@ export class Client {
   isUnwanted = false;
 
   private session: Session | undefined;
-  private active: { ack: Ack; calls: Calls } | undefined;
+  private active: { ack: Ack; calls: Calls; saidGoodbye?: boolean } | undefined;
   private readonly awaitingAck: ((active: boolean) => void)[] = [];
   private warning = false;
   private warnedOfImpostor = false;
@@ -62,6 +62,11 @@ export class Client {
   /** From when a reload or a navigation begins, until it seems to have come to nothing. */
   get isLeaving(): boolean {
     return this.holding;
+  }
+
+  /** The daemon then sends no more calls on this socket. */
+  get hasSaidGoodbye(): boolean {
+    return this.active?.saidGoodbye === true;
   }
 
   get device(): Device {
@@ -134,6 +139,13 @@ export class Client {
   hold(holding: boolean): void {
     this.holding = holding;
     this.active?.calls.hold(holding);
+  }
+
+  /** For a host that closes the socket as soon as the app begins to leave, when it is too late to say so. */
+  sayGoodbyeEarly(): void {
+    if (!this.active || this.active.saidGoodbye) return;
+    this.announceClosing(this.active.calls.begun());
+    this.active.saidGoodbye = true;
   }
 
   /** With `afterCalls`, the socket stays open until the calls in flight are over. */

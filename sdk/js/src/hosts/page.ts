@@ -95,7 +95,13 @@ function followPage(client: Client, pairing: Pairing, tab: TabStorage, isUnderTe
 
   const reload = watchNavigation({
     mayLeave(mayLeave) {
+      if (!mayLeave && client.hasSaidGoodbye) {
+        client.leave();
+        launch(Promise.resolve());
+      }
       client.hold(mayLeave);
+      // Firefox closes a page's sockets as a navigation begins, and not as it ends.
+      if (mayLeave && navigator.userAgent.includes("Firefox/")) client.sayGoodbyeEarly();
       if (mayLeave && !stay) staying = new Promise((resolve) => (stay = resolve));
       if (mayLeave) return;
       stay?.();

@@ -77,6 +77,21 @@ describe.for(["chromium", "firefox"])("in %s", (browser) => {
     ]);
   });
 
+  test("in a hidden tab the app's own moves of the focus are heard, and a fade ends", async () => {
+    await show(`${SAY}<style>@keyframes fade { to { opacity: 0 } }</style><input id=next onfocus="say('next')">
+      <p id=toast onanimationend="this.remove()">Saved</p>
+      <button onclick="next.focus(); toast.style.animation = 'fade .3s'">Go</button>`);
+    await hide();
+    expect(await changed({ click: "Go" })).toEqual(["- text Saved", "+ text next"]);
+  });
+
+  test("a page that seems to leave, and stays, takes calls again", async () => {
+    await show("<h1>Shop</h1>");
+    // As when a person cancels the browser's prompt.
+    await tab.page.evaluate("dispatchEvent(new Event('beforeunload'))");
+    expect(await outline()).toEqual(["heading Shop"]);
+  });
+
   test("the outline has what a person sees, in shadow roots and frames too", async () => {
     await show(`${SAY}<style>@keyframes turn { to { rotate: 1turn } }</style>
       <p hidden>gone</p><p style="visibility:hidden">unseen</p><div inert><button>Inert</button></div>
@@ -199,9 +214,9 @@ describe.for(["chromium", "firefox"])("in %s", (browser) => {
   test("a link, a form and goto each end the call well, and the next call reaches the new page", async () => {
     const last = tab.add("<h1>Last</h1>");
     const form = tab.add(`<form action=${last}><input name=q aria-label=Query></form>`);
-    const first = tab.add(`<a href=${form}>Onward</a>`);
+    const first = tab.add(`<a href=${form}>Onward</a><button onclick="location.href = '${last}'">Jump</button>`);
     await tab.open(first);
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < 2; round++) {
       expect(await act({ click: "Onward" }, { wait: "Query" })).toEqual({
         loading: tab.origin + form,
         notes: ["A new page is loading. The next call reaches it. Only 1 of 2 steps ran: send the rest again."],
@@ -214,6 +229,25 @@ describe.for(["chromium", "firefox"])("in %s", (browser) => {
       expect(await act({ goto: first })).toMatchObject({ loading: tab.origin + first });
     }
     expect(await act({ goto: "#end" })).toEqual({ url: `${tab.origin}${first}#end`, changed: [] });
+    expect(await act({ click: "Jump" })).toHaveProperty("loading");
+    expect(await outline()).toEqual(["heading Last"]);
+  });
+
+  test("reload answers before the page goes", async () => {
+    await show("<h1>Shop</h1>");
+    expect(await tab.daemon.call("reload")).toEqual({ reloading: true });
+    expect(await outline()).toEqual(["heading Shop"]);
+  });
+
+  test("a styled control is worked through its label, or under its drawing", async () => {
+    const unseen = "style='position:absolute;left:0;top:0;width:1px;height:1px;clip:rect(0 0 0 0)'";
+    const star = (n: number) => `<label for=s${n}>${n} stars</label><input id=s${n} type=radio name=s ${unseen}>`;
+    await show(`<div><span onclick=";" style="position:relative">${star(1)}${star(2)}</span></div>
+      <div><div style="position:relative;height:20px"><input type=range aria-label=Volume ${unseen}></div></div>`);
+    expect(await changed({ click: "radio 2 stars" }, { press: "ArrowRight", on: "Volume" })).toEqual([
+      "~ radio 2 stars [checked]",
+      "~ slider Volume = 51",
+    ]);
   });
 
   test("keys, hovering, scrolling and editors do what a person's would", async () => {

@@ -23,7 +23,7 @@ export type Aim = Spot | { readonly cover: Element | undefined };
 /** Scrolls the element into view if it must. */
 export function aim(element: Element): Aim {
   const labels = Array.from((element as HTMLInputElement).labels ?? []);
-  const ways = [element, ...labels].flatMap(boxesOf);
+  const ways = (isDrawnOver(element) ? [...labels, element] : [element, ...labels]).flatMap(boxesOf);
   let first: Aim | undefined;
   for (const way of ways) {
     let found = probe(way, element, SPOTS.slice(0, 1));
@@ -55,6 +55,9 @@ function probe(way: Element, element: Element, spots: readonly (readonly [number
       const hit = elementAt(way.ownerDocument, clientX, clientY);
       const above = coverOfFrame(view, clientX, clientY);
       if (hit && !above && reaches(hit, way, element)) return { hit, clientX, clientY };
+      const widget = way.parentElement?.parentElement;
+      const isItsDrawing = hit && !above && isDrawnOver(way) && widget?.contains(hit) && !widget.matches("html, body");
+      if (isItsDrawing) return { hit: way, clientX, clientY };
       cover ??= above ?? hit;
     }
   }
@@ -65,11 +68,15 @@ function reaches(hit: Element, way: Element, element: Element): boolean {
   const around = ancestry(hit);
   if (around.includes(way) || around.some((at) => (at as HTMLLabelElement).control === element)) return true;
   // Text that takes no pointer events leaves them to what it is in. A control that takes none is meant not to work.
-  if (!way.matches("a, button, input, select, textarea, [role]"))
-    return ancestry(way).includes(hit) && !hit.matches("html, body");
-  // A combobox's input may be a sliver, under the box that is drawn for it.
-  const isSliver = way.localName === "input" && way.clientWidth < 8;
-  return isSliver && around.includes(way.parentElement?.parentElement ?? way);
+  const isControl = way.matches("a, button, input, select, textarea, [role]");
+  return !isControl && ancestry(way).includes(hit) && !hit.matches("html, body");
+}
+
+/** A styled slider, rating or combobox shrinks or clips its real input, and draws its own look over it. */
+function isDrawnOver(element: Element): boolean {
+  if (element.localName !== "input") return false;
+  const style = styleOf(element);
+  return element.clientWidth < 8 || style.clipPath !== "none" || style.getPropertyValue("clip") !== "auto";
 }
 
 export function elementAt(owner: Document, x: number, y: number): Element | undefined {

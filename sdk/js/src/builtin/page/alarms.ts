@@ -22,6 +22,7 @@ export class Alarms {
   }
 
   stop(): void {
+    this.triedWorker = true;
     this.worker?.terminate();
   }
 

@@ -6,7 +6,7 @@ type Method = (...args: never[]) => unknown;
 export function borrow<Owner extends object, Key extends keyof Owner & string>(
   owner: Owner,
   key: Key,
-  apply: (original: (...args: unknown[]) => unknown, args: unknown[]) => unknown,
+  apply: (original: (...args: unknown[]) => unknown, args: unknown[], self: unknown) => unknown,
 ): Disposer {
   const original = owner[key] as Method;
   let isOver = false;
@@ -14,7 +14,7 @@ export function borrow<Owner extends object, Key extends keyof Owner & string>(
   const proxy = new Proxy(original, {
     apply(_, self, args: unknown[]) {
       const call = (...given: unknown[]): unknown => Reflect.apply(original, self, given);
-      return isOver ? call(...args) : apply(call, args);
+      return isOver ? call(...args) : apply(call, args, self);
     },
   });
   Reflect.set(owner, key, proxy);

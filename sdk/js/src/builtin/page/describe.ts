@@ -44,8 +44,12 @@ function isClickable(element: Element, style: CSSStyleDeclaration): boolean {
 
 /** A spinner seldom has a role or any text. */
 export function isSpinner(element: Element, style: CSSStyleDeclaration): boolean {
-  const turns = style.animationIterationCount.includes("infinite") && style.animationName !== "none";
-  return turns && style.opacity !== "0" && !element.textContent?.trim();
+  if (!style.animationIterationCount.includes("infinite") || style.opacity === "0") return false;
+  if (element.textContent?.trim() || element.getAttribute("alt")) return false;
+  const frames = element.getAnimations().map(({ effect }) => (effect as KeyframeEffect).getKeyframes());
+  return /rotate|spin|load|skeleton/i.test(
+    JSON.stringify([frames, style.animationName, element.getAttribute("class")]),
+  );
 }
 
 export function describe(element: Element, role: string, passwords: Passwords): PageNode {

@@ -48,7 +48,7 @@ export function workOnPage(pending: PendingRequests): ScreenWork {
       alarms.stop();
       hasLoaded = true;
     },
-    begin: () => new PageHands({ driver, pending, passwords, pointer, roots: () => roots }),
+    begin: (leaving) => new PageHands({ driver, pending, passwords, pointer, roots: () => roots }, leaving),
   };
   return workWith(driver);
 }

@@ -1,16 +1,31 @@
+import type { Disposer } from "../../types";
+import { borrow } from "./borrow";
 import { isDisabled } from "./describe";
 import { ancestry, descendants, fire, focusedElement, is, isEditor, isInert, isRendered } from "./dom";
 
-/** A window without the focus moves it in silence, so the events that the app relies on are sent here. */
 export function focus(element: Element | undefined): void {
+  const before = focusedElement() as HTMLElement;
+  announcing(element, () => (element ? (element as HTMLElement).focus({ preventScroll: true }) : before.blur()));
+}
+
+/** Does the same for the moves that the app makes itself, as a menu does for an arrow key. */
+export function announceAppsMoves(): Disposer[] {
+  if (document.hasFocus()) return [];
+  return (["focus", "blur"] as const).map((method) =>
+    borrow(HTMLElement.prototype, method, (original, args, self) =>
+      announcing(self as Element, () => original(...args)),
+    ),
+  );
+}
+
+/** A window without the focus moves it in silence, so the events that the app relies on are sent here. */
+function announcing(element: Element | undefined, move: () => unknown): void {
   const before = focusedElement();
-  if (element === before) return;
   const heard = new Set<string>();
   const hear = ({ type }: Event) => void heard.add(type);
   before.addEventListener("blur", hear, true);
   element?.addEventListener("focus", hear, true);
-  if (element) (element as HTMLElement).focus({ preventScroll: true });
-  else (before as HTMLElement).blur();
+  move();
   before.removeEventListener("blur", hear, true);
   element?.removeEventListener("focus", hear, true);
   const after = focusedElement();

@@ -11,7 +11,7 @@ import { borrow } from "./borrow";
 import { isDisabled, listOptions, type PageNode } from "./describe";
 import { ancestry, descendants, is, isEditor, isField, isInert, isRendered } from "./dom";
 import { choose, fill, findOption } from "./editing";
-import { focus, focusableAround } from "./focus";
+import { announceAppsMoves, focus, focusableAround } from "./focus";
 import { press } from "./keyboard";
 import type { Passwords } from "./passwords";
 import type { Pointer } from "./pointer";
@@ -35,12 +35,15 @@ export interface Page {
 export class PageHands implements Hands<Element> {
   private readonly watch: Watch;
   private readonly notes = new Set<string>();
-  private readonly undo: Disposer[] = [];
+  private readonly undo: Disposer[] = announceAppsMoves();
   private readonly followed = new Set<Node>();
   private step: Step | undefined;
 
-  constructor(private readonly page: Page) {
-    this.watch = new Watch(page.pending);
+  constructor(
+    private readonly page: Page,
+    leaving: (destination: string | undefined) => void,
+  ) {
+    this.watch = new Watch(page.pending, leaving);
     this.followRoots();
   }
 
@@ -67,8 +70,9 @@ export class PageHands implements Hands<Element> {
     this.step = step;
     this.followRoots();
     this.watch.work.isStepRunning = true;
+    this.watch.work.isHovering = step.verb === "hover";
     try {
-      await this.watch.orLeaving(this.run(step, node, node && elementFor(step, node)));
+      await this.run(step, node, node && elementFor(step, node));
       await this.watch.flush();
     } finally {
       this.watch.work.isStepRunning = false;
@@ -82,10 +86,6 @@ export class PageHands implements Hands<Element> {
 
   settle(): Promise<void> {
     return this.watch.settle(this.step?.verb === "click" || this.step?.verb === "press");
-  }
-
-  leavingFor(): string | undefined {
-    return this.watch.leavingFor;
   }
 
   end(): string[] {
@@ -142,7 +142,7 @@ export class PageHands implements Hands<Element> {
     if (!isOpen) await this.click(element);
     await this.watch.flush();
     const pick: Step = { ...step, verb: "click", target: `option ${step.option}` };
-    const option = await reach(pick, this.page.driver, this, () => this.leavingFor() !== undefined, "its option");
+    const option = await reach(pick, this.page.driver, this, () => this.watch.signal.aborted, "its option");
     if (option) await this.click(option.handle as Element);
   }
 
@@ -158,12 +158,12 @@ export class PageHands implements Hands<Element> {
     this.watch.expect(url.href);
     location.assign(url);
     // A router may take the navigation over.
-    if (!isSamePage && location.href === before) await this.watch.sleep(DEPARTURE_MS);
+    if (!isSamePage && location.href === before && !this.watch.signal.aborted) await this.watch.sleep(DEPARTURE_MS);
   }
 
   private followRoots(): void {
     for (const root of this.page.roots()) {
-      if (this.followed.has(root)) continue;
+      if (this.followed.has(root) || this.watch.signal.aborted) continue;
       this.followed.add(root);
       this.watch.follow(root);
       root.addEventListener("invalid", ({ target }) => this.noteInvalid(target as HTMLInputElement), {

@@ -156,6 +156,9 @@ class Reader {
     if (role === "group" || role === "figure" || role === "form" || role === "img") {
       return node.states?.includes("clickable") ? [{ ...node, children }] : children;
     }
+    // Libraries listen for clicks on the boxes around fields and dialogs.
+    const isOwn = ({ role }: PageNode) => role === "text" || role === "heading" || role === "img";
+    if (role === "clickable" && children.length > 0 && !children.some(isOwn)) return children;
     if (children.length === 0 && !CONTROLS.has(role) && !SHOWN_EMPTY.includes(role)) return [];
     const firstOther = children.findIndex((child) => child.role !== "text");
     const texts = NAMED_BY_TEXT.includes(role) ? children.splice(0, firstOther < 0 ? Infinity : firstOther) : [];
@@ -166,7 +169,7 @@ class Reader {
 }
 
 function repeats({ role, name, children }: PageNode, said: string): boolean {
-  return (role === "text" || role === "img") && children.length === 0 && said.includes(name);
+  return ["text", "img", "clickable"].includes(role) && children.length === 0 && said.includes(name);
 }
 
 /** One line for the text of all its cells. A cell keeps a line only where it has a state. */

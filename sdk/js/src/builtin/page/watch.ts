@@ -1,8 +1,8 @@
 // Watches the page for the length of one call, to know when it has settled.
 import { abridge } from "../../core/text";
 import type { PendingRequests } from "../../observe/pending";
-import type { Disposer } from "../../types";
 import { Alarms } from "./alarms";
+import { finishIfUnseen, LONGEST_ANIMATION_MS, transitions } from "./animations";
 import { nextTask } from "./dom";
 import { Work } from "./work";
 
@@ -11,7 +11,6 @@ const LONGEST_SETTLE_MS = 3000;
 const LONGEST_CHURN_MS = 120;
 /** An answer may come by a way that cannot be seen, such as a socket, a worker or a module that is loading. */
 const PATIENCE_MS = { forAnyChange: 100, forNewRoute: 500 };
-const LONGEST_ANIMATION_MS = 600;
 const QUIET_MS = 8;
 /** A hidden tab's frames come from a timer of 16 ms, and a transition may wait for two. */
 const HIDDEN_QUIET_MS = 40;
@@ -21,29 +20,23 @@ const MUTATIONS = { subtree: true, childList: true, attributes: true, characterD
 
 export class Watch {
   readonly work: Work;
-  /** Set once the page is about to give way to another. It is empty where the browser does not say to which. */
-  leavingFor: string | undefined;
   private readonly alarms = new Alarms();
   private readonly mutations = new MutationObserver((records) => this.noteMutations(records));
-  private readonly sleepers = new Set<(isUrgent: boolean) => void>();
+  private readonly sleepers = new Set<() => void>();
   private readonly listening = new AbortController();
   private mutationCount = 0;
-  private destination = "";
+  private destination: string | undefined;
   /** The path at the last change of content. */
   private shownPath = location.pathname;
 
-  constructor(pending: PendingRequests) {
+  constructor(pending: PendingRequests, leaving: (destination: string | undefined) => void) {
     this.work = new Work(pending, this.alarms, () => this.wake());
     const { signal } = this.listening;
     const onNavigate = (event: Event) => {
       this.destination = (event as Event & { destination: { url: string } }).destination.url;
     };
     (window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", onNavigate, { signal });
-    const onLeave = () => {
-      this.leavingFor = this.destination;
-      this.wake(true);
-    };
-    addEventListener("beforeunload", onLeave, { signal });
+    addEventListener("beforeunload", () => leaving(this.destination), { signal });
   }
 
   get signal(): AbortSignal {
@@ -59,23 +52,18 @@ export class Watch {
     this.destination = destination;
   }
 
-  /** Ends early only if the page is leaving, when the answer must go before any other task runs. */
   sleep(ms: number): Promise<void> {
-    return this.wait((done) => this.alarms.after(ms, done), false);
-  }
-
-  orLeaving(promise: Promise<unknown>): Promise<unknown> {
-    let stop: Disposer | undefined;
-    const leaving = this.wait((done) => void (stop = done), false);
-    return Promise.race([promise, leaving]).finally(stop);
+    return new Promise((resolve) => this.alarms.after(ms, resolve));
   }
 
   /** Lets the app render what it does at once. React takes a task to render, and another for its effects. */
   async flush(): Promise<void> {
-    for (let tasks = 0; tasks < 3; tasks++) await this.orLeaving(nextTask());
+    for (let tasks = 0; tasks < 3; tasks++) await nextTask();
+    if (finishIfUnseen()) await nextTask();
   }
 
   async pause(ms: number): Promise<void> {
+    finishIfUnseen();
     // A page that always changes must still get time to run.
     await this.sleep(Math.min(ms, QUIET_MS));
     await this.untilChange(Math.min(ms, LOOK_AGAIN_MS));
@@ -85,7 +73,7 @@ export class Watch {
     const start = performance.now();
     const left = () => start + LONGEST_SETTLE_MS - performance.now();
     let churnStart = start;
-    while (this.leavingFor === undefined && left() > 0) {
+    while (!this.signal.aborted && left() > 0) {
       if (!this.work.isDone) {
         await this.untilChange(left());
         churnStart = performance.now();
@@ -100,7 +88,7 @@ export class Watch {
       const isRouting = this.shownPath !== location.pathname;
       const patience = isRouting ? PATIENCE_MS.forNewRoute : isUnanswered ? PATIENCE_MS.forAnyChange : 0;
       if (now < start + patience) await this.untilChange(Math.min(start + patience - now, LOOK_AGAIN_MS));
-      else if (now < churnStart + LONGEST_ANIMATION_MS && isAnimating()) await this.sleep(QUIET_MS);
+      else if (now < churnStart + LONGEST_ANIMATION_MS && transitions().length > 0) await this.sleep(QUIET_MS);
       else return;
     }
   }
@@ -111,25 +99,15 @@ export class Watch {
     this.alarms.stop();
     this.mutations.disconnect();
     this.listening.abort();
-    if (this.leavingFor !== undefined) return [];
+    this.wake();
     return Array.from(this.work.requests, ({ method, url }) => `${method} ${abridge(url, 120)} is still pending.`);
   }
 
   private untilChange(ms: number): Promise<void> {
-    return this.wait((done) => this.alarms.after(ms, done), true);
-  }
-
-  private wait(begin: (done: () => void) => Disposer | void, endsOnChange: boolean): Promise<void> {
-    if (this.leavingFor !== undefined) return Promise.resolve();
     return new Promise((resolve) => {
-      const sleeper = (isUrgent: boolean) => {
-        if (!isUrgent && !endsOnChange) return;
-        this.sleepers.delete(sleeper);
-        if (cancel) cancel();
-        resolve();
-      };
-      const cancel = begin(() => sleeper(true));
-      this.sleepers.add(sleeper);
+      const wake = () => (this.sleepers.delete(wake), cancel(), resolve());
+      const cancel = this.alarms.after(ms, wake);
+      this.sleepers.add(wake);
     });
   }
 
@@ -139,25 +117,7 @@ export class Watch {
     this.wake();
   }
 
-  private wake(isUrgent = false): void {
-    for (const sleeper of Array.from(this.sleepers)) sleeper(isUrgent);
+  private wake(): void {
+    for (const sleeper of Array.from(this.sleepers)) sleeper();
   }
-}
-
-/** Whether content is on its way in or out. A ripple has no text, and a colour changes nothing in an outline. */
-function isAnimating(): boolean {
-  if (document.hidden) return false;
-  return document.getAnimations().some((animation) => {
-    const effect = animation.effect as KeyframeEffect | null;
-    const { target } = effect ?? {};
-    if (animation.playState !== "running" || !target?.textContent?.trim() || target.matches("label, legend"))
-      return false;
-    const property = (animation as CSSTransition).transitionProperty as string | undefined;
-    const endsSoon = Number(effect!.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
-    return (
-      endsSoon &&
-      !effect!.pseudoElement &&
-      /opacity|transform|translate|scale|height|visibility/.test(property ?? "opacity")
-    );
-  });
 }

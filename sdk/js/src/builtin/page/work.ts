@@ -5,6 +5,8 @@ import { borrow } from "./borrow";
 
 /** A debounce is shorter. A longer timer is more often the one that takes a message away again. */
 const LONGEST_TIMER_MS = 500;
+/** A tooltip takes longer to show. */
+const LONGEST_HOVER_MS = 1000;
 const MAX_DELAYS = 12;
 const FRAME_MS = 16;
 
@@ -17,6 +19,7 @@ const placeOf = ({ method, url }: PendingRequest) => `${method} ${url.replace(/[
 export class Work {
   /** True while a step runs, when whatever begins is the step's doing. */
   isStepRunning = false;
+  isHovering = false;
   /** How many requests have counted. */
   requestCount = 0;
   readonly requests = new Set<PendingRequest>();
@@ -80,7 +83,7 @@ export class Work {
       const id = original(...args);
       const ms = Number(args[1]) || 0;
       const hasRoom = this.isStepRunning || this.delays.size < MAX_DELAYS;
-      if (ms <= LONGEST_TIMER_MS && hasRoom && this.isNew(this.delays, ms)) {
+      if (ms <= (this.isHovering ? LONGEST_HOVER_MS : LONGEST_TIMER_MS) && hasRoom && this.isNew(this.delays, ms)) {
         this.others.add(id);
         // Timers of one length run in the order in which they were set.
         original(() => this.finish(id), ms);
