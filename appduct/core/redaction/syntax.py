@@ -24,8 +24,8 @@ BARE = re.compile(
 )
 WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=[a-z0-9])(?=[A-Z])")
 _STRING_PARTS = re.compile(r"""(\\++)(["'`])?|(["'`])""")
-# What follows a closing quote. JSON does not escape a single quote, so in a `repr` inside JSON, an escaped one
-# looks like one after a backslash. Only the space after a `repr`'s punctuation tells them apart.
+# What follows a closing quote. JSON does not escape a single quote, so in a `repr` inside JSON an escaped
+# one looks like one after a backslash. Only the space after a `repr`'s punctuation tells them apart.
 _VALUE_ENDS = re.compile(rf"""(?<="){SPACE}[,:]|(?<!")[,:](?:\s|\\++n)|{SPACE}(?:[}}\])]++(?!\w)|\Z)""")
 _GROUP_PARTS = re.compile(r"""\\++["'`]?|["'`\[\]{}()]""")
 
