@@ -1,5 +1,6 @@
 """The part of `App` that posts events and logs."""
 
+import re
 import time
 from functools import partial
 from typing import get_args
@@ -24,6 +25,9 @@ from appduct.protocol.text import check_length, quoted
 _BUSY_BYTES_PER_SECOND = 25_000_000
 
 _LEVELS = get_args(LogLevel)
+
+# A log is read in other places than the terminal that it was coloured for.
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}m")
 
 
 class Posting:
@@ -94,7 +98,8 @@ class Posting:
         if not self._is_live:
             return
         ts, parts = round(self._host.now() * 1000), self._parts
-        entry = PostedLog(cut_text(name), ts, level, cut_message(message), stack or msgspec.UNSET)
+        message = cut_message(_COLOUR.sub("", message))
+        entry = PostedLog(cut_text(name), ts, level, message, stack or msgspec.UNSET)
         if serving is None and (served := current_request()):
             serving = served.id
         entry.serving, entry.request = serving or msgspec.UNSET, request or msgspec.UNSET

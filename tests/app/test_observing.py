@@ -87,6 +87,11 @@ raise RuntimeError("the end")
     assert places == ["<module> (9)", "", "<module> (16)", "work (21)", "fail (28)", "<module> (36)"]
 
 
+def test_a_terminals_colours_are_left_out(daemon):
+    assert "\x1b[33m" in run(r'logging.warning("\x1b[33mPress CTRL+C\x1b[0m")', "observed")[2]
+    assert summary(daemon) == [("logging.root", "warn", "Press CTRL+C")]
+
+
 def test_an_exception_that_closes_the_app_is_sent_first(daemon):
     assert run("with app: raise KeyError('last')", "observed")[0] == 1
     assert summary(daemon) == [("error.uncaught", "error", "KeyError: 'last'")]
