@@ -55,7 +55,7 @@ class Project:
         env = os.environ | {"SITE": self.site, "PATH": f"{BIN}:{os.environ['PATH']}"}
         done = subprocess.run(command, cwd=self.place, env=env, capture_output=True, text=True, timeout=280)
         yield done.stdout + done.stderr
-        options = "-q", "--count", str(times), f"--base-url={self.site}"
+        options = "-q", "--count", str(times), f"--base-url={self.site}", "--output=pytest-results"
         done = self._environment.python("-m", "pytest", *options, cwd=self.place)
         yield done.stdout + done.stderr
 
@@ -112,8 +112,9 @@ def test_a_test_of_a_page(project, tmp_path, monkeypatch):
         script = root / "cart.js"
         script.write_text(script.read_text().replace("${total()}", "${total() * 10}"))
         project.assert_fails_on("Total")
-    (report,) = (project.place / ".pytest_cache/d/appduct").iterdir()
-    assert "cart.changed" in report.read_text()
+    for pattern in ".pytest_cache/d/appduct/*.html", "test-results/*/attachments/appduct-report-*.html":
+        (report,) = project.place.glob(pattern)
+        assert "cart.changed" in report.read_text()
 
 
 def shop_by_hand(agent):

@@ -3,6 +3,7 @@ import type { Client } from "../client/index";
 import { DEFAULT_WAIT_TIMEOUT_MS } from "../client/retrying";
 import { printable } from "../core/text";
 import { isTurnedOff, putInUse, requireTurnedOn } from "../node/state-dir";
+import { attachHtmlReport } from "./html-report";
 import { PageSession } from "./page-session";
 
 export { expect } from "@playwright/test";
@@ -56,6 +57,7 @@ export const test: Test = base.extend<Fixtures, { appductStateDir: void }>({
           body: await session.describeTimeline(),
           contentType: "text/plain",
         });
+        await attachHtmlReport(testInfo, session.alias);
       }
       requireNone(uncaught);
     } finally {
