@@ -184,8 +184,8 @@ export class Logs {
         this.entriesInQueue--;
         const json = encodeEntry(entry, ts, count);
         // A write costs a server more than a request does, and no digest waits for a success.
-      const canWait = entry.name === "request.served" && entry.level === "info";
-      this.outbox.post(json, utf8Length(json), after, canWait);
+        const canWait = entry.name === "request.served" && entry.level === "info";
+        this.outbox.post(json, utf8Length(json), after, canWait);
       },
       until,
       after,
