@@ -1,6 +1,9 @@
 import type { Driver, View } from "./driver";
 import { HIDDEN, squeeze, type OutlineNode } from "./outline";
 
+/** A field with such a name holds a secret, whatever its type. */
+export const SECRET_NAME =
+  /pass[ _-]?(word|wd|code|phrase)|secret|api[ _-]?key|(^|[^a-z])(pwd|pin|otp|cv[cv]|token)([^a-z]|$)/i;
 /** Hiding a shorter one would mangle ordinary words, and so give it away. */
 const SHORTEST_SECRET = 4;
 

@@ -1,6 +1,6 @@
 // What one view is to a person: its role, its states and its value.
 import { TextInput } from "react-native";
-import { SECRET_NAME } from "../page/passwords";
+import { SECRET_NAME } from "../secrets";
 import { isField, isScroller, isSwitch, isText, textOfField, type Handle, type View } from "./views";
 
 /** React Native's names for roles, where a page has another. */

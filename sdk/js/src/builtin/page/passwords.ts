@@ -1,9 +1,8 @@
 import { HIDDEN } from "../outline";
+import { SECRET_NAME } from "../secrets";
 import { ancestry, isField, styleOf, type Field } from "./dom";
 
 const SECRET_PURPOSE = /password|one-time-code|cc-(number|csc)/;
-export const SECRET_NAME =
-  /pass[ _-]?(word|wd|code|phrase)|secret|api[ _-]?key|(^|[^a-z])(pwd|pin|otp|cv[cv]|token)([^a-z]|$)/i;
 const MAX_TYPED = 100;
 
 /** Knows which fields hold secrets, even after "Show password" has made them plain. */
