@@ -18,7 +18,7 @@ from tests.support.daemon import BIN
 from tests.support.environments import ROOT
 
 PLAYWRIGHT_CONFIG = f"""export default {{
-  expect: {{ timeout: 3000 }},
+  fullyParallel: true,
   use: {{ baseURL: process.env.SITE, launchOptions: {{ executablePath: {shutil.which("chromium")!r} }} }},
 }};
 """
@@ -46,16 +46,25 @@ class Project:
 
     def run(self, times):
         """What Playwright Test says, and then what pytest does."""
+        # Each run of a page's test has an app of its own, but there is one shop.
+        workers = min(times, 2 if self.site else 1)
         command = [
             ROOT / "sdk/js/node_modules/.bin/playwright",
             "test",
-            "--workers=1",
+            f"--workers={workers}",
             f"--repeat-each={times}",
         ]
         env = os.environ | {"SITE": self.site, "PATH": f"{BIN}:{os.environ['PATH']}"}
         done = subprocess.run(command, cwd=self.place, env=env, capture_output=True, text=True, timeout=280)
         yield done.stdout + done.stderr
-        options = "-q", "--count", str(times), f"--base-url={self.site}", "--output=pytest-results"
+        options = (
+            "-q",
+            f"-n{workers if workers > 1 else 0}",
+            "--count",
+            str(times),
+            f"--base-url={self.site}",
+            "--output=out",
+        )
         done = self._environment.python("-m", "pytest", *options, cwd=self.place)
         yield done.stdout + done.stderr
 
