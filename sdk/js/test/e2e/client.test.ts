@@ -99,7 +99,7 @@ test("it hears progress, reads logs, and shows the problems behind a failure", a
   const error = await failure(app.call("pay", { fails: true }, { onProgress }));
   expect(onProgress.mock.calls).toEqual([[{ progress: 0.5, message: "half" }]]);
   expect(error.problems).toMatchObject({ errors: 1, since: 0 });
-  expect(error.message).toMatch(/No payment\.\nMeanwhile.*\n {2}error log: Declined/);
+  expect(error.message).toMatch(/No payment\.\n {2}in the app: .*\nMeanwhile.*\n {2}error log: Declined/);
   expect(error.message).not.toContain("\x1b");
   expect(await app.logs({ problems: true })).toMatchObject({ logs: [{ seq: 2, level: "error" }], dropped: 0 });
   expect((await app.call("pay", {}, { waitFor: "tick" })).problems).toMatchObject({ errors: 1, since: 2 });

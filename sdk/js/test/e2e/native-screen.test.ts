@@ -21,7 +21,8 @@ beforeAll(async () => {
   writeFileSync(join(projectDir, "native-screen/.babelrc"), JSON.stringify({ plugins }));
   daemon = await Daemon.start({}, cleanUp);
   const port = await freePort();
-  const env = { METRO_PORT: String(port), APPDUCT_STATE_DIR: daemon.dir };
+  // Metro watches no files where CI is set.
+  const env = { METRO_PORT: String(port), APPDUCT_STATE_DIR: daemon.dir, CI: undefined };
   const args = ["test/support/metro.cjs", projectDir, "", join(projectDir, "../unused"), "development+plugin"];
   startChild(process.execPath, args, { env, cleanUp });
   const url = `http://127.0.0.1:${port}/native-screen/index.bundle?platform=android&dev=true`;

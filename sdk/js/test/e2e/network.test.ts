@@ -10,7 +10,7 @@ import { Daemon } from "../support/daemon";
 import { open } from "../support/dev-pages";
 
 const APP = `
-  import { observe, postEvent, registerTool } from "appduct";
+  import { observe, postEvent, registerEvent, registerTool } from "appduct";
   observe();
   window.first = fetch("/ok?first").then((response) => response.text(), String);
   window.xhr = (url, { body, ...settings } = {}, then) => new Promise((resolve) => {
@@ -25,6 +25,7 @@ const APP = `
     request.send(body);
     then?.(request);
   });
+  registerEvent({ name: "paid", description: "The payment was tried." });
   const pay = () => void fetch("/refuse").then(() => postEvent("paid"));
   registerTool({ name: "pay", description: "Pay.", handler: pay });
   function price() { throw new RangeError("no price"); }
