@@ -14,7 +14,7 @@ export APPDUCT := $(CURDIR)/$(BIN)/appduct
 export LINK
 
 .PHONY: demo test test-python lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
-	test-packages test-playwright test-screen test-inspector test-react-native dist soak soak-short bench
+	test-packages test-setups test-playwright test-screen test-inspector test-react-native dist soak soak-short bench
 
 demo: $(INSTALLED)
 	@$(BIN)/appduct demo
@@ -43,6 +43,10 @@ test-inspector: $(INSTALLED_BROWSER)
 
 test-packages: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -o faulthandler_timeout=0 -n 2 tests/packages
+
+test-setups: $(INSTALLED_DEV)
+	$(MAKE) -C sdk/js dist
+	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/setups
 
 test-playwright: test-screen
 	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers

@@ -24,7 +24,7 @@ _MODULES = {
     "daemon": "daemon",
     "config": "daemon",
     "demo": "demo",
-    "init": "project",
+    "init": "init",
     "mcp": "agents",
     "skill": "agents",
     "keygen": "daemon",
