@@ -61,8 +61,8 @@ dist: $(INSTALLED_DEV)
 	rm -rf dist
 	$(BIN)/pyproject-build --outdir dist .
 	$(BIN)/pyproject-build --outdir dist sdk/python
-	$(MAKE) -C sdk/js ../../node_modules/.package-lock.json
-	npm pack --silent --pack-destination dist
+	$(MAKE) -C sdk/js dist
+	node sdk/js/scripts/pack.mjs dist
 	$(MAKE) -C sdk/kotlin dist DIST='$(CURDIR)/dist'
 	$(MAKE) -C sdk/react-native dist DIST='$(CURDIR)/dist'
 

@@ -22,6 +22,7 @@ _EXIT_CODES = {
     "invalid_request": 65,
     "inspection_error": 66,
     "delivery_error": 69,
+    "build_error": 69,
     "connection_error": 70,
     "no_session": 71,
     "ambiguous_session": 71,

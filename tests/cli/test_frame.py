@@ -126,7 +126,7 @@ def test_exit_codes():
         64: ["usage_error"],
         65: ["validation_error", "invalid_request"],
         66: ["inspection_error"],
-        69: ["delivery_error"],
+        69: ["delivery_error", "build_error"],
         70: ["connection_error"],
         71: ["no_session", "ambiguous_session", "unknown_session", "session_not_active", "session_suspended"],
         72: ["tool_timeout", "tool_not_found", "tool_of_a_new_kind"],

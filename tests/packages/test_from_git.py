@@ -1,4 +1,4 @@
-"""Both packages, installed from a git URL with the newest versions that pip will take."""
+"""Both packages, installed from a git URL as Windows' git checks it out, on their newest dependencies."""
 
 import os
 from contextlib import closing
@@ -7,6 +7,7 @@ import pytest
 
 from appduct.client import sessions
 from appduct.inspector.site import STATIC
+from appduct.javascript.sources import read_sources
 from tests.support.daemon import Daemon
 from tests.support.environments import Environment, copy_of_the_checkout, run
 
@@ -64,8 +65,18 @@ def git_url(tmp_path_factory):
     return f"git+{repository.as_uri()}"
 
 
+@pytest.fixture(autouse=True)
+def _git_as_on_windows(monkeypatch):
+    settings = {"core.symlinks": "false", "core.autocrlf": "true"}
+    monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(settings)))
+    for index, (key, value) in enumerate(settings.items()):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{index}", key)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{index}", value)
+
+
 def test_appduct_runs_the_daemon_and_the_demo(git_url, tmp_path, state_dir):
-    commands = Environment(tmp_path / "env", git_url).bin
+    env = Environment(tmp_path / "env", git_url)
+    commands = env.bin
 
     plugins = run(commands / "twistd", "--help", cwd=tmp_path).split()
     assert {"appduct", "appduct-cli", "appduct-mcp", "appduct-ui"} <= set(plugins)
@@ -76,6 +87,8 @@ def test_appduct_runs_the_daemon_and_the_demo(git_url, tmp_path, state_dir):
     assert (tmp_path / ".claude/skills/appduct/SKILL.md").is_file()
     (served,) = tmp_path.glob("env/lib/*/site-packages/appduct/inspector/static")
     assert {*os.listdir(served), "types.d.ts"} == set(os.listdir(STATIC))
+    assert b"\r\n" in (served / "index.html").read_bytes()
+    assert env.javascript_sources() == read_sources()
 
 
 def test_the_sdk_upgrades_nothing_and_finds_the_daemon_on_path(git_url, tmp_path, state_dir):

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+from appduct.javascript.sources import read_sources
 from tests.support.environments import Environment, copy_of_the_checkout, run
 
 RUNNER = "pytest", "pytest-xdist", "hypothesis"
@@ -33,6 +34,7 @@ def check(env, source, *tests, **options):
 
 def test_appduct(tmp_path):
     env, source = install_on_its_floors(tmp_path, ".", "pytest-twisted")
+    assert env.javascript_sources() == read_sources()
     tests = [
         "tests/daemon/test_files.py",
         "tests/daemon/test_listeners.py",

@@ -1,5 +1,6 @@
 """Users' virtual environments, made outside the checkout."""
 
+import ast
 import os
 import shutil
 import subprocess
@@ -39,6 +40,10 @@ class Environment:
 
     def versions(self):
         return dict(line.lower().split("==") for line in self._pip("list", "--format=freeze").split())
+
+    def javascript_sources(self):
+        code = "from appduct.javascript.sources import read_sources; print(read_sources())"
+        return ast.literal_eval(run(self.bin / "python", "-c", code, cwd=self.place))
 
     def python(self, *arguments, cwd=None, daemon_bin=BIN):
         """Runs its Python, with the commands of another environment on PATH."""
