@@ -14,7 +14,7 @@ export APPDUCT := $(CURDIR)/$(BIN)/appduct
 export LINK
 
 .PHONY: demo test test-python lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
-	test-packages test-setups test-playwright test-screen test-inspector test-react-native dist soak soak-short bench
+	test-packages test-setups test-playwright test-screen test-inspector test-react-native test-windows dist soak soak-short bench
 
 demo: $(INSTALLED)
 	@$(BIN)/appduct demo
@@ -50,6 +50,9 @@ test-setups: $(INSTALLED_DEV)
 
 test-playwright: test-screen
 	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers
+
+test-windows: $(INSTALLED)
+	tests/windows/run pytest -q -n 2 --dist worksteal @tests/windows/selection.txt
 
 test-js test-kotlin test-swift test-react-native: test-%: $(INSTALLED_DEV)
 	$(MAKE) -C sdk/$* test
