@@ -23,7 +23,7 @@ from appduct.control.rawjson import encode
 from appduct.protocol.contract import SESSIONS_REVOKE
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
-from appduct.state.lock import is_locked
+from appduct.system import is_locked
 
 if TYPE_CHECKING:
     from appduct.app import App
@@ -125,7 +125,7 @@ def _throwaway_state_dir() -> Iterator[str]:
         finally:
             throwaway = Locator(path)
             # After an early Ctrl-C the daemon may still be starting, and not answer yet.
-            while is_locked(throwaway.state):
+            while is_locked(throwaway.state.path):
                 with suppress(NoDaemon):
                     throwaway.stop_daemon()
                 time.sleep(0.01)

@@ -1,17 +1,15 @@
 """Which apps a test run has started itself, going by their processes."""
 
-import glob
 import os
-import subprocess
-from contextlib import suppress
-from pathlib import Path
+
+from appduct.system import parent_pids
 
 
 class Processes:
     """The machine's processes at one moment."""
 
     def __init__(self) -> None:
-        self._parents = _parents()
+        self._parents = parent_pids()
 
     @property
     def has_children(self) -> bool:
@@ -36,16 +34,3 @@ class Processes:
 
 def is_a_worker() -> bool:
     return "PYTEST_XDIST_WORKER" in os.environ
-
-
-def _parents() -> dict[int, int]:
-    """Linux may have no `ps`, and macOS has no /proc."""
-    parents = {}
-    for stat in map(Path, glob.glob("/proc/[0-9]*/stat")):
-        with suppress(OSError, IndexError):  # It has just ended.
-            parents[int(stat.parent.name)] = int(stat.read_bytes().rpartition(b")")[2].split()[1])
-    if not parents:
-        with subprocess.Popen(["ps", "-A", "-o", "pid=", "-o", "ppid="], stdout=subprocess.PIPE) as ps:
-            rows = map(bytes.split, ps.communicate()[0].splitlines())
-        parents = {int(pid): int(parent) for pid, parent in rows if int(pid) != ps.pid}
-    return parents

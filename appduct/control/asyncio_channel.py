@@ -13,6 +13,7 @@ from appduct.control.channel import Work
 from appduct.control.locator import Locator
 from appduct.control.messages import ClientClosed, ConnectionLost, Inbox, NoAnswer, OnNotice, StaleConnection
 from appduct.protocol.contract import DAEMON_HELLO, Message, Method, Notice, P, R
+from appduct.system import has_hung_up
 
 # The daemon refuses a line that is nested too deeply, and cannot say whose it was. It takes lines in
 # order, so such a line is followed by a marker: a refusal ahead of the marker's answer is that line's.
@@ -73,7 +74,7 @@ class AsyncioChannel:
         connection = await asyncio.to_thread(self.locator.connect, start=start)
         loop = asyncio.get_running_loop()
         connected = socket.socket(fileno=connection.socket.detach())
-        _, shared = await loop.create_unix_connection(_SharedConnection, sock=connected)
+        _, shared = await loop.create_connection(lambda: _SharedConnection(connected), sock=connected)
         if self._closed or (self._shared and self._shared.is_usable()):
             shared.close()
             return
@@ -85,7 +86,8 @@ class AsyncioChannel:
 class _SharedConnection(asyncio.Protocol):
     transport: asyncio.Transport
 
-    def __init__(self) -> None:
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket = connected
         self._pending: dict[object, tuple[asyncio.Future[Message[Raw]], OnNotice | None]] = {}
         self._last_id = 0
         self._before_markers: deque[int] = deque()
@@ -101,7 +103,9 @@ class _SharedConnection(asyncio.Protocol):
 
     def is_usable(self) -> bool:
         """A client may outlive its event loop, as when each test runs in a new one."""
-        return not self.transport.is_closing() and self._loop is asyncio.get_running_loop()
+        if self.transport.is_closing() or self._loop is not asyncio.get_running_loop():
+            return False
+        return not (has_hung_up and has_hung_up(self._socket))
 
     async def request(self, method: Method[P, R], params: P | None, on_notice: OnNotice | None) -> R:
         request_id = self._last_id = self._last_id + 1

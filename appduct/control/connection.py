@@ -2,7 +2,6 @@
 
 # The `socket` module wraps this one, and building its enums takes a twentieth of a short command's time.
 import _socket
-import select
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from msgspec import Raw
 from appduct.control import messages
 from appduct.control.messages import ConnectionLost, Inbox, NoAnswer, OnNotice, StaleConnection
 from appduct.protocol.contract import Message, Method, Notice, P, R
+from appduct.system import input_waiter
 
 _READ_BYTES = 256 * 1024
 
@@ -23,8 +23,7 @@ class Connection:
     def __init__(self, connected: _socket.socket) -> None:
         self.socket = connected
         connected.settimeout(messages.ANSWER_SECONDS)
-        self._readable = select.poll()
-        self._readable.register(connected, select.POLLIN)
+        self._wait_for_input = input_waiter(connected)
         self._inbox = Inbox()
         self._last_id = 0
 
@@ -98,9 +97,9 @@ class Connection:
 
     def _hears_soon(self, meanwhile: Meanwhile | None) -> bool:
         if meanwhile is None:
-            return bool(self._readable.poll(messages.QUIET_SECONDS * 1000))
+            return bool(self._wait_for_input(messages.QUIET_SECONDS * 1000))
         began = time.monotonic()
-        while not self._readable.poll(2):
+        while not self._wait_for_input(2):
             if (waited := time.monotonic() - began) > messages.QUIET_SECONDS:
                 return False
             meanwhile(waited)

@@ -1,10 +1,9 @@
 """Finds the daemon, starts one when there is none, and stops it."""
 
-import _socket
 import os
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from appduct import __version__
 from appduct.control.connection import Connection
@@ -13,7 +12,7 @@ from appduct.protocol.contract import DAEMON_HELLO, DAEMON_SHUTDOWN
 from appduct.protocol.errors import DaemonConnectionError
 from appduct.protocol.text import printable
 from appduct.state.directory import StateDir, check_socket_path
-from appduct.state.lock import is_locked
+from appduct.system import dial, is_locked, start_daemon
 
 _SUPERVISED_WAIT_SECONDS = 5
 _START_SECONDS = 30
@@ -52,19 +51,19 @@ class Locator:
     def connect_to_holder(self) -> Connection | None:
         """The daemon that holds the state directory, even if `socketPath` has changed since it started."""
         path = self.state.last_socket_path()
-        return self.connect_to(path) if path and is_locked(self.state) else None
+        return self.connect_to(path) if path and is_locked(self.state.path) else None
 
     def connect_to(self, path: str) -> Connection | None:
         """A connection that a live daemon has answered on, or None."""
-        connection = Connection(_socket.socket(_socket.AF_UNIX))
         try:
-            _dial(connection.socket, path)
-            version = connection.request(DAEMON_HELLO).version
+            connection = _dial(path)
+            with ExitStack() as unless_answered:
+                unless_answered.callback(connection.close)
+                version = connection.request(DAEMON_HELLO).version
+                unless_answered.pop_all()
         except (FileNotFoundError, ConnectionError, NoDaemon, ConnectionLost):
-            connection.close()
             return None
         except (OSError, NoAnswer) as error:
-            connection.close()
             cause = f"{error.strerror}." if isinstance(error, OSError) else error.message
             raise DaemonConnectionError("connection_error", f"Cannot use {path}. {cause}") from None
         if version != __version__ and (path, version) not in _versions_told:
@@ -90,12 +89,12 @@ class Locator:
             unsaved = " ".join(connection.last_hints())
         # Bounded, since a supervisor may already have started the next daemon.
         deadline = time.monotonic() + _EXIT_SECONDS
-        while not self.foreign_socket and is_locked(self.state) and time.monotonic() < deadline:
+        while not self.foreign_socket and is_locked(self.state.path) and time.monotonic() < deadline:
             time.sleep(0.01)
         return unsaved
 
     def _is_held(self) -> bool:
-        return self.state.exists() and is_locked(self.state)
+        return self.state.exists() and is_locked(self.state.path)
 
     def _socket(self) -> tuple[str, bool]:
         if self.foreign_socket:
@@ -117,17 +116,8 @@ class Locator:
 
     def spawn(self) -> str:
         """Starts a detached daemon, and returns what it wrote before it was ready or gave up."""
-        import subprocess
-
         self.state.create()
-        started = subprocess.run(
-            _start_command(self.state.path),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        return started.stderr.decode(errors="replace").strip()
+        return start_daemon(_start_command(self.state.path)).decode(errors="replace").strip()
 
     def _advice(self, may_spawn: bool) -> str:
         if self.foreign_socket:
@@ -152,11 +142,8 @@ def _start_command(state_dir: str) -> list[str]:
     )
 
 
-def _dial(unconnected: _socket.socket, path: str) -> None:
-    """Waits for room in the daemon's queue of new callers."""
-    deadline = time.monotonic() + ANSWER_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            return unconnected.connect(path)
-        time.sleep(_POLL_SECONDS)
-    raise NoAnswer(SILENT)
+def _dial(path: str) -> Connection:
+    try:
+        return Connection(dial(path, ANSWER_SECONDS))
+    except TimeoutError:
+        raise NoAnswer(SILENT) from None

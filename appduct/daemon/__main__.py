@@ -8,7 +8,7 @@ import sys
 
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir
-from appduct.state.lock import try_lock
+from appduct.system import leave_starter, release_starter, try_lock
 
 
 def main(state: StateDir) -> None:
@@ -16,20 +16,14 @@ def main(state: StateDir) -> None:
     if not os.path.isdir(state.path):
         sys.exit(f"The state directory {state.path} is gone.")
     # Before the slow imports, so that of ten clients at once, nine lose little.
-    lock = try_lock(state)
-    # The client reaps this process at once, and so never has the daemon as a child.
-    if lock is None or os.fork():
+    lock = try_lock(state.path)
+    if lock is None:
         os._exit(0)
-    os.chdir("/")
+    leave_starter()
 
     from appduct.daemon.run import run
 
-    run(state, lock, _release_stderr)
-
-
-def _release_stderr() -> None:
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stderr.fileno())
+    run(state, lock, release_starter)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from appduct.core.config import Config
 from appduct.protocol.errors import AppductError
+from appduct.system.serving import listen_tcp
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -50,8 +51,6 @@ def bind(key: str, host: str, port: int | None, last_port: int = 0) -> socket.so
 
 
 def listen(host: str, port: int) -> socket.socket:
-    dual = host == "::" and socket.has_dualstack_ipv6()
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listening = socket.create_server((host, port), family=family, backlog=BACKLOG, dualstack_ipv6=dual)
+    listening = listen_tcp(host, port, BACKLOG)
     listening.setblocking(False)
     return listening

@@ -17,7 +17,8 @@ from appduct.core.config import Config
 from appduct.core.interfaces import Clock, iso_time
 from appduct.daemon.logs import Batch, printable_lines
 from appduct.protocol.contract import AuditStatus
-from appduct.state.directory import open_private
+from appduct.system import open_private
+from appduct.system.serving import write_at
 
 _DAY_SECONDS = 24 * 3600
 _DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")
@@ -64,7 +65,7 @@ class AuditLog(MultiService):
             os.makedirs(self._directory, mode=0o700, exist_ok=True)
             size = os.fstat(self._open(today).fileno()).st_size if os.path.lexists(today) else 0
             with tempfile.TemporaryFile(dir=self._directory) as probe:
-                os.pwrite(probe.fileno(), b"\n", size)
+                write_at(probe.fileno(), b"\n", size)
         except OSError as error:
             return f"The audit log in {self._directory} cannot be written: {error.strerror}."
         return None

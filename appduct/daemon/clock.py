@@ -11,6 +11,7 @@ from typing import Any
 from twisted.logger import Logger
 
 from appduct.core.interfaces import Timer, stop
+from appduct.system.serving import steady_seconds
 
 _WATCH_SECONDS = 0.25
 
@@ -37,7 +38,7 @@ class _SteadyTimer:
 class SteadyClock:
     """Keeps one call in the reactor, for its earliest timer."""
 
-    seconds = staticmethod(time.monotonic)
+    seconds = staticmethod(steady_seconds)
     wall_time = staticmethod(time.time)
 
     def __init__(self, reactor: Any) -> None:
@@ -50,7 +51,7 @@ class SteadyClock:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def callLater(self, delay: float, callable: Callable[..., object], /, *args: object) -> _SteadyTimer:
-        timer, due = _SteadyTimer(self, callable, args), time.monotonic() + delay
+        timer, due = _SteadyTimer(self, callable, args), steady_seconds() + delay
         self.timers_set += 1
         if len(self._heap) > 2 * self.timers_set + 256:
             self._heap[:] = [entry for entry in self._heap if entry[2].function]
@@ -63,11 +64,11 @@ class SteadyClock:
     def _wake_at(self, due: float) -> None:
         stop(self._wake)
         self._wakes_at = due
-        self._wake = self._reactor.callLater(max(0, due - time.monotonic()), self._run_due)
+        self._wake = self._reactor.callLater(max(0, due - steady_seconds()), self._run_due)
 
     def _run_due(self) -> None:
         """A jump forward only calls this early."""
-        heap, now = self._heap, time.monotonic()
+        heap, now = self._heap, steady_seconds()
         while heap and (heap[0][0] < now or not heap[0][2].function):
             timer = heapq.heappop(heap)[2]
             if function := timer.function:
@@ -85,5 +86,5 @@ class SteadyClock:
         """After a jump back the reactor would oversleep, and only another thread can wake it."""
         while True:
             time.sleep(_WATCH_SECONDS)
-            if time.monotonic() > self._wakes_at:
+            if steady_seconds() > self._wakes_at:
                 self._reactor.callFromThread(self._run_due)

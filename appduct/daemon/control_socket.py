@@ -1,28 +1,21 @@
-"""The Unix socket that callers connect to."""
+"""The connections of callers."""
 
-import os
-import shutil
 import socket
-import stat
 from collections import deque
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
-from twisted.internet.error import CannotListenError
 from twisted.internet.protocol import Factory, Protocol, connectionDone
 from twisted.logger import Logger
 from twisted.python.failure import Failure
 
 from appduct.core.calls import Calls
-from appduct.daemon.addresses import BACKLOG
 from appduct.daemon.caller import Caller, Handler
 from appduct.daemon.flow_control import FlowControl, LongMessage, Outgoing
-from appduct.daemon.process import user_at
-from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_REQUEST_BYTES, MAX_UNSENT_BYTES
+from appduct.system.serving import user_at
 
 # With this much unsent, a caller's further requests wait until it has read its replies.
 _MAX_UNSENT_TO_CALLER = 1024 * 1024
@@ -130,52 +123,3 @@ class Callers(Service, Factory):
             for connection in list(self.open):
                 connection.flow.loseConnection()
         return self._all_closed
-
-
-class ControlListener(Service):
-    def __init__(self, reactor: Any, path: str, group: str | int | None, callers: Callers) -> None:
-        self._reactor, self._path, self._group, self._callers = reactor, path, group, callers
-
-    def startService(self) -> None:
-        super().startService()  # type: ignore[no-untyped-call]
-        umask = os.umask(0o177)
-        try:
-            self._remove_dead_socket()
-            self._port = self._reactor.listenUNIX(self._path, self._callers, backlog=BACKLOG, mode=0o600)
-        except (OSError, CannotListenError) as error:
-            cause = error.socketError if isinstance(error, CannotListenError) else error
-            raise self._unusable(f"{cause.strerror}. Check `socketPath`") from None
-        finally:
-            os.umask(umask)
-        if self._group is not None:
-            try:
-                shutil.chown(self._path, group=self._group)
-            except (OSError, LookupError) as error:
-                os.unlink(self._path)
-                raise self._unusable(f"it cannot be given to `socketGroup` ({error})") from None
-            os.chmod(self._path, 0o660)
-
-    def stopService(self) -> Deferred[None]:
-        super().stopService()  # type: ignore[no-untyped-call]
-        return Deferred.fromCoroutine(self._stop())
-
-    async def _stop(self) -> None:
-        # The socket's file may be gone already, with the rest of a throwaway state directory.
-        with suppress(OSError):
-            await self._port.stopListening()
-
-    def _remove_dead_socket(self) -> None:
-        with suppress(FileNotFoundError), socket.socket(socket.AF_UNIX) as probe:
-            if not stat.S_ISSOCK(os.lstat(self._path).st_mode):
-                raise self._unusable("something that is not a socket is there. Check `socketPath`")
-            # The daemon of another state directory may have been given the same `socketPath`.
-            probe.setblocking(False)
-            try:
-                probe.connect(self._path)
-            except ConnectionRefusedError:
-                os.unlink(self._path)
-            else:
-                raise self._unusable("another program is listening there. Check `socketPath`")
-
-    def _unusable(self, cause: str) -> AppductError:
-        return AppductError("connection_error", f"Cannot listen on {self._path}: {cause}.")

@@ -14,7 +14,7 @@ from appduct.core.interfaces import Clock
 from appduct.protocol.contract import DAEMON_HELLO, DAEMON_SHUTDOWN
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir, write_private
-from appduct.state.lock import try_lock
+from appduct.system import locked_path, try_lock
 
 _PATIENCE_SECONDS = 30
 _CHECK_SECONDS = 2
@@ -27,7 +27,7 @@ def take_over(state: StateDir) -> int:
     state.create()
     locator = Locator(state.path)
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while (lock := try_lock(state)) is None:
+    while (lock := try_lock(state.path)) is None:
         if time.monotonic() > deadline:
             raise AppductError("connection_error", f"Another daemon holds {state.path}, and does not answer.")
         if connection := locator.connect_to_holder():
@@ -68,7 +68,7 @@ class Ownership(MultiService):
     def _exit_if_homeless(self) -> None:
         """Nobody could reach or stop a daemon whose directory was deleted, and it would keep its ports."""
         with suppress(FileNotFoundError):
-            if os.path.samestat(os.stat(self._directory), os.fstat(self._lock)):
+            if os.path.samestat(os.stat(locked_path(self._directory)), os.fstat(self._lock)):
                 return
         _log.error("The state directory {path} is gone. Exiting.", path=self._directory)
         # A clean stop would write over the files of whichever daemon has that path now.

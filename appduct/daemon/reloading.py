@@ -1,7 +1,6 @@
 """Applies a changed config.json to the running daemon, as far as that needs no restart."""
 
 import os
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +16,7 @@ from appduct.protocol.errors import AppductError
 from appduct.protocol.pins import pin_of
 from appduct.state.directory import StateDir
 from appduct.state.keys import load_or_make_key
+from appduct.system.serving import on_reload_signal
 
 # These choose the sockets and the key, which are opened once.
 _NEED_A_RESTART = {"wssPort", "wssHost", "webPort", "metricsPort", "socketPath", "socketGroup", "keyPath"}
@@ -41,7 +41,7 @@ class Reloader(Service):
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
-        signal.signal(signal.SIGHUP, lambda *_: self._reactor.callFromThread(self._reload_on_signal))
+        on_reload_signal(lambda: self._reactor.callFromThread(self._reload_on_signal))
 
     def unapplied(self) -> ConfigChanges:
         try:

@@ -15,7 +15,7 @@ from appduct.core.pages import served
 from appduct.core.session import Session
 from appduct.protocol.contract import AppEvent
 from appduct.protocol.frames import PostedEvent
-from appduct.state.directory import open_private
+from appduct.system import open_private
 
 _HEADER = b"appduct retained events, format 1\n"
 _PREFIX = struct.Struct(">QI")

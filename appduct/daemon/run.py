@@ -6,9 +6,10 @@ from collections.abc import Callable
 from twisted.logger import globalLogBeginner
 
 from appduct.daemon.logs import text_observer
-from appduct.daemon.process import install_reactor, load_config, settle_memory
+from appduct.daemon.process import load_config, settle_memory
 from appduct.daemon.service import DaemonService
 from appduct.state.directory import StateDir
+from appduct.system.serving import install_reactor
 
 
 def run_foreground(state: StateDir) -> None:

@@ -7,25 +7,17 @@ While not one byte can be written, the bound is the name of an empty file beside
 """
 
 import errno
-import fcntl
 import glob
 import os
 import struct
 from contextlib import suppress
 
 from appduct.core.stored import HIGHEST_COUNT
-from appduct.state.directory import open_private
+from appduct.system import open_private
+from appduct.system.serving import flush_to_disk, read_at, write_at
 
 _LAYOUT = struct.Struct(">QQ")
 _LEAST_STEP, _LARGEST_STEP = 100_000, 2**40
-
-
-def flush_to_disk(descriptor: int) -> None:
-    # On macOS, fsync leaves the data in the drive's own cache.
-    if hasattr(fcntl, "F_FULLFSYNC"):
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
 
 
 class SeqReserve:
@@ -33,7 +25,7 @@ class SeqReserve:
 
     def __init__(self, path: str) -> None:
         self._descriptor = open_private(path, os.O_CREAT | os.O_RDWR)
-        saved = os.pread(self._descriptor, _LAYOUT.size, 0)
+        saved = read_at(self._descriptor, _LAYOUT.size, 0)
         counts: tuple[int, int] = _LAYOUT.unpack(saved.ljust(_LAYOUT.size, b"\0"))
         # A damaged file is as good as none.
         self.bound, self.writes = counts if max(counts) <= HIGHEST_COUNT else (0, 0)
@@ -49,7 +41,7 @@ class SeqReserve:
         if is_raised := ceiling + _LEAST_STEP // 2 > self.bound:
             self.bound = ceiling + min(max(_LEAST_STEP, ceiling // 2), _LARGEST_STEP)
         try:
-            if os.pwrite(self._descriptor, _LAYOUT.pack(self.bound, self.writes), 0) < _LAYOUT.size:
+            if write_at(self._descriptor, _LAYOUT.pack(self.bound, self.writes), 0) < _LAYOUT.size:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         except OSError:
             os.close(open_private(f"{self._path}.{self.bound}", os.O_CREAT | os.O_WRONLY))

@@ -21,14 +21,14 @@ from appduct.daemon.addresses import LOOPBACK, Address, advertised_address, bind
 from appduct.daemon.app_socket import AppSocket, AppSockets, UnclaimedSockets
 from appduct.daemon.audit_log import AuditLog
 from appduct.daemon.clock import SteadyClock
-from appduct.daemon.control_socket import Callers, ControlListener
+from appduct.daemon.control_listener import ControlListener
+from appduct.daemon.control_socket import Callers
 from appduct.daemon.flow_control import Outgoing
 from appduct.daemon.listeners import AppFactory, AppService, Listener
 from appduct.daemon.logs import Logs
 from appduct.daemon.methods import Host, Methods
 from appduct.daemon.native_listeners import NativeListeners, bind_native
 from appduct.daemon.ownership import Ownership, take_over
-from appduct.daemon.process import hold_signals, ignore_signals, is_running, raise_open_file_limit
 from appduct.daemon.reloading import Reloader
 from appduct.daemon.restarts import Restarts
 from appduct.daemon.store import SessionStore
@@ -39,6 +39,10 @@ from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_UNCLAIMED_SOCKETS
 from appduct.state.directory import StateDir
 from appduct.state.keys import load_or_make_key
+from appduct.system import is_running
+from appduct.system.serving import hold_signals, ignore_signals, raise_open_file_limit
+
+_EX_IOERR = 74
 
 _log = Logger(namespace="appduct")
 
@@ -136,7 +140,7 @@ class DaemonService(MultiService):
             scraped = bind("metricsPort", str(LOOPBACK), config.metrics_port)
             _log.info("Metrics are at http://{0[0]}:{0[1]}/metrics".format(scraped.getsockname()))
             self._add(Listener(reactor, scraped, metrics_site(sockets, failures, clock, health)))
-        self._add(ControlListener(reactor, socket_path, config.socket_group, callers))
+        self._add(ControlListener(reactor, socket_path, config.socket_group, callers, clock))
 
         # The reactor accepts no connection until this method has returned.
         sessions.feed.announce("daemon_started", {"version": __version__, "pid": os.getpid()})
@@ -179,4 +183,4 @@ class DaemonService(MultiService):
                 for tell in self._to_tell:
                     tell(" ".join(self._restarts.unsaved))
                 # twistd has no other way to choose its exit status.
-                self._reactor.addSystemEventTrigger("after", "shutdown", os._exit, os.EX_IOERR)
+                self._reactor.addSystemEventTrigger("after", "shutdown", os._exit, _EX_IOERR)

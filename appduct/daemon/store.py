@@ -14,7 +14,7 @@ from appduct.core.interfaces import Clock, Timer, stop
 from appduct.core.remembered import Record
 from appduct.core.session import Session
 from appduct.daemon.logs import Failures
-from appduct.daemon.seq_reserve import SeqReserve, flush_to_disk
+from appduct.daemon.seq_reserve import SeqReserve
 from appduct.daemon.store_migrations import migrated
 from appduct.daemon.store_records import (
     FORMAT,
@@ -29,7 +29,9 @@ from appduct.daemon.store_records import (
 from appduct.daemon.syncing import GroupedSyncs, InBackground
 from appduct.protocol.contract import StoreStatus
 from appduct.protocol.errors import AppductError
-from appduct.state.directory import StateDir, open_private
+from appduct.state.directory import StateDir
+from appduct.system import open_private
+from appduct.system.serving import flush_to_disk
 
 _RETRY_SECONDS = 1
 # The write-ahead log is moved into the database after this many writes, at a few megabytes.

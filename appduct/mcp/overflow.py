@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from appduct.control.rawjson import encode
 from appduct.protocol.jsontext import compact
-from appduct.state.directory import open_private
+from appduct.system import open_private
 
 PREVIEW_BYTES = 4096
 

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 
+from appduct import system
 from appduct.protocol.errors import AppductError
 from appduct.protocol.text import quoted
 
@@ -41,23 +42,25 @@ class StateDir:
         """Refuses a directory in which another user could plant a socket, a key or a policy."""
         try:
             status = os.stat(self.path)
+            is_anothers = system.is_another_users(self.path, status)
+            fix = system.fix_for_writable_directory(self.path, status)
         except FileNotFoundError:
             return
         except OSError as error:
             raise self._unusable(f"cannot be read: {error.strerror}") from None
         if not stat.S_ISDIR(status.st_mode):
             raise self._unusable("is not a directory")
-        if status.st_uid != os.geteuid():
+        if is_anothers:
             raise self._unusable("belongs to another user. To use their daemon, set APPDUCT_SOCKET")
-        if status.st_mode & 0o022:
-            raise self._unusable("can be written by other users. Run `chmod 700` on it")
+        if fix:
+            raise self._unusable(f"can be written by other users. Run {fix}")
 
     def create(self) -> None:
         self.check()
         try:
             os.makedirs(self.path, mode=0o700, exist_ok=True)
             self.check()
-            os.chmod(self.path, 0o700)
+            system.make_directory_private(self.path)
         except OSError as error:
             raise self._unusable(f"cannot be made: {error.strerror}") from None
 
@@ -70,7 +73,7 @@ class StateDir:
 
 
 def check_socket_path(path: str) -> None:
-    longest = 107 if os.uname().sysname == "Linux" else 103
+    longest = system.LONGEST_SOCKET_PATH
     if len(os.fsencode(path)) > longest:
         raise AppductError(
             "connection_error",
@@ -107,20 +110,15 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return members
 
 
-def open_private(path: str, flags: int) -> int:
-    """An `opener` for `open`: a new file is 0600 from the moment that it exists."""
-    return os.open(path, flags, 0o600)
-
-
 def write_private(path: str, data: bytes, *, overwrite: bool = True) -> None:
-    """Writes a 0600 file that is never seen half-written. Without `overwrite`, raises FileExistsError."""
+    """Writes a private file that is never seen half-written. Without `overwrite`, raises FileExistsError."""
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        with open(draft, "xb", opener=open_private) as file:
+        with open(draft, "xb", opener=system.open_private) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        (os.replace if overwrite else os.link)(draft, path)
+        system.publish_file(draft, path, overwrite)
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)

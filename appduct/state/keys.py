@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
+from appduct.system import fix_for_open_file
 
 PrivateKey = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 
@@ -27,8 +28,8 @@ def load_or_make_key(path: str) -> PrivateKey:
         if not os.path.lexists(path):
             return write_new_key(path)
         with open(path, "rb") as file:
-            if os.fstat(file.fileno()).st_mode & 0o077:
-                raise _unusable(path, "is open to other users. Run `chmod 600` on it")
+            if fix := fix_for_open_file(path, os.fstat(file.fileno())):
+                raise _unusable(path, f"is open to other users. Run {fix}")
             key = serialization.load_pem_private_key(file.read(), password=None)
     except OSError as error:
         raise _unusable(path, f"cannot be used: {error.strerror}. Check `keyPath`") from None

@@ -15,6 +15,7 @@ PACKAGES = [
     "appduct.pairing*",
     "appduct.protocol*",
     "appduct.state*",
+    "appduct.system*",
 ]
 # Only a source archive has PKG-INFO, and its own copy of the files.
 ROOT = "." if Path("PKG-INFO").exists() else "../.."

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from appduct.daemon.process import raise_open_file_limit
+from appduct.system.serving import raise_open_file_limit
 from tests.soak.programs import SDKS
 from tests.soak.running import TRIALS, UNTIMED, run_beside_delivery, run_trial
 
