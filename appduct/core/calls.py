@@ -20,6 +20,7 @@ from appduct.core.sessions import Sessions
 from appduct.core.typed_text import args_to_keep
 from appduct.core.waits import WaitAfterCall
 from appduct.protocol.contract import (
+    Body,
     Called,
     CallState,
     CallTool,
@@ -38,6 +39,12 @@ from appduct.protocol.limits import MAX_CALLS_IN_FLIGHT, MAX_FRAME_BYTES, MAX_UN
 _NEW_TOOL_SECONDS = 1
 _FORMER_TOOL_SECONDS = 5
 _OUTCOMES: dict[str, Outcome] = {"policy_denied": "denied", "tool_cancelled": "cancelled"}
+
+
+class _Announced(Body):
+    name: str
+    call_id: str
+    outcome: Outcome | None = None
 
 
 class Calls:
@@ -303,7 +310,7 @@ class Call(Pending):
         self._flush_if_alone()
         self._start_deadline(tool)
         self._note_position(self._cursor, self._logs_since)
-        started, identity = {"name": tool.name, "callId": self._id}, session.identity
+        started, identity = _Announced(tool.name, self._id), session.identity
         sessions.feed.announce("tool_call_started", started, identity.id, identity.alias)
         if sessions.feed.call_watchers:
             self._tell_watchers()
@@ -413,7 +420,7 @@ class Call(Pending):
     ) -> None:
         self._retire()
         calls, request, session = self._calls, self._request, self._session
-        clock, identity = session.clock, session.identity
+        clock, identity, feed = session.clock, session.identity, calls.sessions.feed
         duration = clock.seconds() - self._started
         error_type = denied_reason = None
         if error and outcome == "denied" and isinstance(error.details, dict):
@@ -427,9 +434,9 @@ class Call(Pending):
             call_records.keep_answer(session.calls.buffer, record, result, error, problems)
             calls.sessions.held_reads.wake(session)
         if self.sent_on is not None:
-            finished = {"name": request.name, "callId": self._id, "outcome": outcome}
-            calls.sessions.feed.announce("tool_call_finished", finished, identity.id, identity.alias)
-        if calls.sessions.feed.call_watchers:
+            finished = _Announced(request.name, self._id, outcome)
+            feed.announce("tool_call_finished", finished, identity.id, identity.alias)
+        if feed.call_watchers:
             self._tell_watchers(outcome, error_type)
         calls.stats.calls[outcome].add(duration)
         calls.audit(

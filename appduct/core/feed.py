@@ -1,7 +1,7 @@
 """Passes events to whoever is watching for them."""
 
 from collections.abc import Callable, Sequence
-from typing import cast, get_args
+from typing import Any, get_args
 
 from msgspec import Raw
 from msgspec.json import encode
@@ -82,12 +82,11 @@ class Feed:
                     del self._subscriptions[subscription.session_id, kind]
 
     def announce(
-        self, kind: EventKind, data: object, session_id: str | None = None, alias: str | None = None
+        self, kind: EventKind, data: Any, session_id: str | None = None, alias: str | None = None
     ) -> None:
         """Logs and passes on one of the daemon's own events."""
-        now = int(self._clock.wall_time() * 1000)
-        # It is left for the log to encode, with many others at once.
-        event = DaemonEvent(kind, now, 0, cast(Raw, data), session_id, alias)
+        # `data` is left for the log to encode, with many others at once.
+        event = DaemonEvent(kind, int(self._clock.wall_time() * 1000), 0, data, session_id, alias)
         if kind != "call_state":
             self._log(event)
         if self._subscriptions:

@@ -49,7 +49,8 @@ def test_one_error_names_every_fault():
 
 
 def test_a_wrong_choice_lists_the_choices():
-    assert "one of android, ios-sim, ios-device, web, none" in refusal(catalog.CONNECT, target="ios")
+    choices = "headless, browser, android, ios-sim, ios-device, web, none"
+    assert f"one of {choices}" in refusal(catalog.CONNECT, target="ios")
 
 
 def test_a_flag_may_be_quoted():
