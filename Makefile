@@ -14,7 +14,7 @@ export APPDUCT := $(CURDIR)/$(BIN)/appduct
 export LINK
 
 .PHONY: demo test test-python lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
-	test-packages test-setups test-playwright test-screen test-inspector test-react-native test-windows dist soak soak-short bench
+	test-bench test-packages test-setups test-playwright test-screen test-inspector test-react-native test-windows dist soak soak-short bench
 
 demo: $(INSTALLED)
 	@$(BIN)/appduct demo
@@ -43,6 +43,9 @@ test-inspector: $(INSTALLED_BROWSER)
 
 test-packages: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -o faulthandler_timeout=0 -n 2 tests/packages
+
+test-bench: $(INSTALLED_DEV)
+	$(BIN)/pytest -q tests/bench
 
 test-setups: $(INSTALLED_DEV)
 	$(MAKE) -C sdk/js dist
