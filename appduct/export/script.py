@@ -160,7 +160,9 @@ class _Planner:
         # Ids are learnt first, since the screen or the result may show one that only an event names.
         named = [(event, self._learn_event(event)) for event in events]
         if is_builtin and isinstance(result, dict) and call.name == "act":
-            statements += self._browser.appeared(result.get("changed", []), args["steps"])
+            checks = self._browser.appeared(result.get("changed", []), args["steps"])
+            # A last step that waited for something has asserted it already.
+            statements += [each for each in checks if each not in statements[-1:]]
         statements = [self._matched(each) for each in statements]
         return [*statements, *self._waits(named), *self._aftermath(step, {event.seq for event in events})]
 

@@ -53,6 +53,11 @@ def test_a_generated_id_is_passed_on_even_from_a_look(app):
     )
 
 
+def test_what_a_last_step_waited_for_is_asserted_once(page):
+    page.act({"click": "button Pay"}, {"wait": "heading Thanks"}, changed=["+ heading Thanks"])
+    assert "".join(page.lines()).count("Thanks") == 1
+
+
 def test_what_the_caller_chose_is_matched_exactly(app):
     app.call("add_todo", {"id": UUID}, {"id": UUID})
     assert app.lines()[-1] == f'assert add_todo == {{"id": "{UUID}"}}'
