@@ -115,7 +115,7 @@ def call(
     if not wait_for:
         succeed(result, lambda: json_for_people(with_images_saved(result)))
         return
-    from appduct.cli.events import waited_line
+    from appduct.cli.event_lines import waited_line
     from appduct.control.events import flatten_wait
 
     data = encode({"result": reply.result, "event": flatten_wait(reply)})

@@ -4,15 +4,17 @@ import io
 import re
 import signal
 from contextlib import closing, redirect_stderr, suppress
+from typing import Literal
 
 import click
 
 from appduct.cli.flags import locator
-from appduct.cli.options import Names, default_session
 from appduct.control.arguments import build
 from appduct.control.connection import Connection
 from appduct.protocol import contract
 from appduct.protocol.errors import AppductError
+
+Names = Literal["aliases", "tools", "groups", "events", "logs", "timeline"]
 
 _PATIENCE_SECONDS = 2
 _NEWEST = 500
@@ -20,7 +22,9 @@ _NEWEST = 500
 _SAFE_NAME = re.compile(r"\w[\w.:/@+-]*")
 
 
-def complete(context: click.Context, kinds: tuple[Names, ...], typed: str) -> list[str]:
+def complete(
+    context: click.Context, kinds: tuple[Names, ...], typed: str, default_session: str | None
+) -> list[str]:
     names: list[str] = []
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_PATIENCE_SECONDS)
@@ -38,7 +42,7 @@ def complete(context: click.Context, kinds: tuple[Names, ...], typed: str) -> li
                 names += [] if words else [each.alias for each in sessions]
             # A tool's name comes first, or straight after a selector.
             elif kind != "tools" or words in ([], [selector]):
-                names += sorted(_of_session(daemon, kind, selector or default_session()))
+                names += sorted(_of_session(daemon, kind, selector or default_session))
     signal.alarm(0)
     return [name for name in dict.fromkeys(names) if name.startswith(typed) and _SAFE_NAME.fullmatch(name)]
 

@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 
 from appduct.cli.flags import locator, request
 from appduct.cli.options import examples, not_empty
-from appduct.cli.output import succeed, table
+from appduct.cli.output import succeed
+from appduct.cli.tables import table
 from appduct.control.messages import NoDaemon
 from appduct.control.rawjson import encode
 from appduct.protocol.contract import DAEMON_HEALTH, DAEMON_RELOAD, DAEMON_STATUS, ConfigChanges, Status

@@ -1,6 +1,5 @@
 """`appduct events`"""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,21 +7,19 @@ import click
 from msgspec.json import encode
 
 from appduct.cli import options
+from appduct.cli.event_lines import line_maker, waited_line
 from appduct.cli.flags import channel, flags, read
 from appduct.cli.options import examples, param
 from appduct.cli.output import hint, note, succeed, write_lines
 from appduct.cli.streams import (
-    is_for_a_terminal,
-    time_of_day,
     write_counters,
 )
 from appduct.control.arguments import build
 from appduct.control.channel import run_blocking
-from appduct.control.events import data_in_words, flatten_wait, gap_notes
+from appduct.control.events import flatten_wait, gap_notes
 from appduct.control.retrying import wait_for_event
 from appduct.protocol import contract
-from appduct.protocol.contract import AppEvent, Called, EventsSince, Waited, WaitForEvent
-from appduct.protocol.text import printable_json
+from appduct.protocol.contract import EventsSince, WaitForEvent
 
 _name = partial(
     param,
@@ -117,28 +114,3 @@ def wait(**params: Any) -> None:
     """
     reply = run_blocking(wait_for_event(channel(), build(WaitForEvent, **params), hint))
     succeed(encode(flatten_wait(reply)), lambda: waited_line(reply))
-
-
-def waited_line(reply: Waited | Called) -> str:
-    """The event that ended a wait. Any gap before it goes to stderr."""
-    assert reply.event
-    for text in gap_notes(reply):
-        note(text)
-    return _line(reply.event).decode()
-
-
-def line_maker(
-    known: list[AppEvent], aliases: list[str] | None, *, cuts: bool
-) -> Callable[[AppEvent], bytes]:
-    if not is_for_a_terminal():
-        return _line
-    from appduct.cli.columns import EventColumns
-
-    columns = EventColumns(known, aliases, cuts=cuts)
-    return lambda event: columns.line(event).encode()
-
-
-def _line(event: AppEvent) -> bytes:
-    if flags.json:
-        return printable_json(encode(event))
-    return f"{time_of_day(event.ts)}  {event.alias}  #{event.seq}  {data_in_words(event.data)}".encode()

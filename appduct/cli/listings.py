@@ -5,7 +5,8 @@ import sys
 from msgspec import Raw
 from msgspec.json import encode
 
-from appduct.cli.output import indented, styler, table
+from appduct.cli.output import indented, styler
+from appduct.cli.tables import table
 from appduct.control.rawjson import decode
 from appduct.protocol.contract import DeclaredEvents, ListedTool, ToolPage
 from appduct.protocol.glob import Glob

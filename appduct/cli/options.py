@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from itertools import takewhile
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from msgspec.inspect import IntType
@@ -13,8 +13,10 @@ from appduct.cli.flags import flags
 from appduct.control.arguments import allowed_range, rule_of, whole_number
 from appduct.protocol.contract import EventsSince, Paged, Params
 
+if TYPE_CHECKING:
+    from appduct.cli.completion import Names
+
 F = TypeVar("F", bound=Callable[..., Any])
-Names = Literal["aliases", "tools", "groups", "events", "logs", "timeline"]
 
 _UNITS_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
 _FIELD_UNITS = {"_ms": 1, "_seconds": 1000}
@@ -100,16 +102,16 @@ def default_session() -> str | None:
     return os.environ.get("APPDUCT_SESSION") or None
 
 
-def completing(*kinds: Names) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+def completing(*kinds: "Names") -> Callable[[click.Context, click.Parameter, str], list[str]]:
     def offer(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
         from appduct.cli.completion import complete
 
-        return complete(context, kinds, typed)
+        return complete(context, kinds, typed, default_session())
 
     return offer
 
 
-def selector_before(*following: Names) -> Callable[[F], F]:
+def selector_before(*following: "Names") -> Callable[[F], F]:
     """It is variadic, so click gives a lone word to the argument after it, but has this one complete both."""
     return click.argument(
         "selector",

@@ -6,7 +6,8 @@ from msgspec.json import encode
 from appduct.cli.flags import channel, read, request
 from appduct.cli.link import link
 from appduct.cli.options import examples, param, selector
-from appduct.cli.output import succeed, table
+from appduct.cli.output import succeed
+from appduct.cli.tables import table
 from appduct.control.arguments import build
 from appduct.control.channel import run_blocking
 from appduct.control.messages import members

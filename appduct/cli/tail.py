@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from appduct.cli.events import line_maker
+from appduct.cli.event_lines import line_maker
 from appduct.cli.flags import read
 from appduct.cli.following import DISCONNECTED, Break, break_note, follow, print_stream
 from appduct.cli.output import note, note_gap

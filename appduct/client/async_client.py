@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Self, TypedDict, Unpack, overload
+from typing import Any, Self, TypedDict, Unpack, overload
 
 from msgspec import Raw
 
 from appduct.client import results
-from appduct.client.expecting import Absence, Expectation, ms_left
+from appduct.client.expecting import Absence, Expectation, Place, ms_left
 from appduct.client.results import (
     CallOutcome,
     DeclaredEvent,
@@ -44,13 +44,6 @@ _LATE_TOOL_SECONDS = 2
 _LATE_TOOL_POLL_SECONDS = 0.025
 
 _log = logging.getLogger("appduct.client")
-
-
-class Place(NamedTuple):
-    """A point in a session's events. `run` is 0 while there is no session yet."""
-
-    seq: int
-    run: int
 
 
 class PageOptions(TypedDict, total=False):

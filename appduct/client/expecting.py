@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, Self, cast
+from typing import Generic, NamedTuple, Protocol, Self, cast
 
 from msgspec.structs import replace
 
-from appduct.client.results import E, plain_errors, to_waited
+from appduct.client.results import DeclaredEvent, E, Session, plain_errors, to_waited
 from appduct.control.arguments import build
 from appduct.control.channel import Channel
 from appduct.control.events import data_in_words, dropped_note, flatten_wait, interruption_note
@@ -17,14 +17,35 @@ from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_WAIT_TIMEOUT_MS, wait_timeout_ms
 from appduct.protocol.text import quoted
 
-if TYPE_CHECKING:
-    from appduct.client.async_client import AsyncClient
-
 _POLL_SECONDS = 0.001
 _MOST_POLLS_FOR_THE_MATCH = 5000
 _SHOWN_CHARACTERS = 500
 
 __tracebackhide__ = True
+
+
+class Place(NamedTuple):
+    """A point in a session's events. `run` is 0 while there is no session yet."""
+
+    seq: int
+    run: int
+
+
+class _Client(Protocol):
+    """What a block needs of the client that made it."""
+
+    _channel: Channel
+
+    @property
+    def session_id(self) -> str: ...
+
+    async def session(self) -> Session: ...
+
+    async def declared_events(self, name: str, *, limit: int) -> list[DeclaredEvent]: ...
+
+    async def _now(self) -> Place: ...
+
+    def _take(self, pattern: str, seq: int) -> bool: ...
 
 
 def ms_left(timeout_ms: int | None, began: float) -> int:
@@ -38,7 +59,7 @@ class _Block:
     What has no match by the end is waited for a second time, from the same place, for the timeout.
     """
 
-    def __init__(self, client: "AsyncClient", patterns: Sequence[str], **options: int | None) -> None:
+    def __init__(self, client: _Client, patterns: Sequence[str], **options: int | None) -> None:
         self._client, self._channel = client, client._channel
         self._patterns, self._options = patterns, options
 

@@ -9,14 +9,10 @@ from zlib import crc32
 
 import pytest
 
+from appduct.client.stash import DESCRIBERS, SYNC_PAGE
+
 if TYPE_CHECKING:
     from appduct.client import Client
-    from appduct.client.failure_report import Describe
-
-# One for each app or page that the test has.
-DESCRIBERS = pytest.StashKey[list["Describe"]]()
-# The test's page, if it is one of sync Playwright.
-SYNC_PAGE = pytest.StashKey[Any]()
 
 # The selectors whose app did not come in time. No later test waits for it again.
 _NEVER_CAME = pytest.StashKey[set[str | None]]()

@@ -14,12 +14,13 @@ from typing import Any, Self
 
 import pytest
 
-from appduct.client.async_client import AsyncClient, Place
+from appduct.client.async_client import AsyncClient
 from appduct.client.blocking_client import finish
+from appduct.client.expecting import Place
 from appduct.client.failure_report import Watch
 from appduct.client.playwright.dispatcher import keeping_playwright_going, on_the_page
-from appduct.client.pytest_plugin import DESCRIBERS
 from appduct.client.results import Session, plain_errors
+from appduct.client.stash import DESCRIBERS
 from appduct.control import retrying
 from appduct.control.asyncio_channel import AsyncioChannel
 from appduct.control.channel import BlockingChannel, Channel, Work

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from appduct.client.pytest_plugin import SYNC_PAGE
+from appduct.client.stash import SYNC_PAGE
 
 if TYPE_CHECKING:
     from appduct.client import Client
