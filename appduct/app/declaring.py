@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar, overload
 
-from appduct.app.handlers import Handler, Invoke, docstring_of, name_of, spread_arguments, whole_arguments
+from appduct.app.handlers import (
+    Handler,
+    Invoke,
+    docstring_of,
+    name_of,
+    result_type,
+    spread_arguments,
+    whole_arguments,
+)
 from appduct.app.registry import DeclaredEvent, Entry, Registration, Registry, Tool
 from appduct.app.schemas import SchemaSource, outgoing_schema_from, schema_from
 from appduct.app.session import AppParts, Session
@@ -56,11 +64,11 @@ class Declaring:
                 text = description or docstring_of(function)
                 if not text:
                     raise ValueError("it needs a docstring or a `description`")
-                invoke, arguments, returns = spread_arguments(function)
+                invoke, arguments = spread_arguments(function)
                 fields = {
                     "input_schema": arguments,
                     "output_schema": outgoing_schema_from(
-                        returns if output_schema is None else output_schema, "the result"
+                        result_type(function) if output_schema is None else output_schema, "the result"
                     ),
                     "annotations": annotations,
                     "timeout_ms": timeout_ms,

@@ -3,6 +3,7 @@
 import concurrent.futures
 import functools
 import inspect
+import sys
 import threading
 import types
 import typing
@@ -53,20 +54,21 @@ Handler = Callable[..., Any]
 Invoke = Callable[[Any, ToolContext], Any]
 
 
-def spread_arguments(function: Handler) -> tuple[Invoke, Schema, SchemaSource]:
-    """For a function whose parameters are the tool's args: its caller, input schema and result type."""
-    signature = inspect.signature(function)
-    hints = _type_hints(function, signature)
+def spread_arguments(function: Handler) -> tuple[Invoke, Schema]:
+    """For a function whose parameters are the tool's args: its caller and its input schema."""
+    signature = _signature(function)
     # What a partial has bound is the app's own, so callers neither see it nor change it.
     bound = function.keywords if isinstance(function, functools.partial) else {}
     members, context_names, others = [], [], None
     for name, parameter in signature.parameters.items():
-        hint = hints.get(name, Any)
+        if parameter.kind is parameter.VAR_POSITIONAL or name in bound:
+            continue
+        hint = _resolved(function, parameter.annotation, f"`{name}`")
         if parameter.kind is parameter.VAR_KEYWORD:
             others = OtherKeywords(hint, frozenset({*signature.parameters, *bound} - {name}))
         elif _is_context(hint):
             context_names.append(name)
-        elif parameter.kind is not parameter.VAR_POSITIONAL and name not in bound:
+        else:
             members.append(Member(name, name, hint, parameter.default))
     by_position = [each for each in signature.parameters.values() if each.kind is each.POSITIONAL_ONLY]
 
@@ -75,7 +77,7 @@ def spread_arguments(function: Handler) -> tuple[Invoke, Schema, SchemaSource]:
         positional = [given.pop(each.name, each.default) for each in by_position]
         return function(*positional, **given)
 
-    return invoke, arguments_schema(members, others), _result_type(hints.get("return"))
+    return invoke, arguments_schema(members, others)
 
 
 def name_of(function: Handler) -> str:
@@ -93,7 +95,7 @@ def whole_arguments(handler: Handler) -> Invoke:
     """For a handler that takes nothing, the args, or the args and a parameter named `context`."""
     if not callable(handler):
         raise ValueError(f"the handler is not callable: {handler!r}")
-    signature = inspect.signature(handler)
+    signature = _signature(handler)
     wants_context = "context" in signature.parameters
     wants_args = len(signature.parameters) > wants_context
 
@@ -111,7 +113,8 @@ def whole_arguments(handler: Handler) -> Invoke:
     return lambda args, context: call(handler, args, context)
 
 
-def _result_type(returns: Any) -> SchemaSource:
+def result_type(function: Handler) -> SchemaSource:
+    returns = _resolved(function, _signature(function).return_annotation, "the result")
     kind = typing.get_origin(returns) or returns
     if kind is concurrent.futures.Future or hasattr(kind, "__await__"):
         returns = (Any, *typing.get_args(returns))[-1]
@@ -130,19 +133,31 @@ def _behind_partials(function: Handler) -> Handler:
     return function
 
 
-def _type_hints(function: Handler, signature: inspect.Signature) -> dict[str, Any]:
-    """From the signature, which any callable has, and in the module of the code behind it."""
+def _signature(function: Handler) -> inspect.Signature:
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        # By default it evaluates each annotation, and raises for a name that only a type checker has.
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
+def _resolved(function: Handler, annotation: Any, owner: str) -> Any:
+    """An annotation from the signature, which any callable has, read in the module of the code behind it."""
+    if annotation is inspect.Signature.empty:
+        return Any
     source = inspect.unwrap(_behind_partials(function))
     if not inspect.isroutine(source):
         kind: Any = source if isinstance(source, type) else type(source)
         source = inspect.unwrap(kind.__init__ if kind is source else kind.__call__)
-    written = {name: each.annotation for name, each in signature.parameters.items()}
-    written["return"] = signature.return_annotation
     annotated = types.SimpleNamespace(
-        __annotations__={name: hint for name, hint in written.items() if hint is not signature.empty},
-        __type_params__=getattr(source, "__type_params__", ()),
+        __annotations__={owner: annotation}, __type_params__=getattr(source, "__type_params__", ())
     )
+    names = getattr(source, "__globals__", {})
+    # A program needs `ToolContext` for nothing but annotations, so linters move its import out of reach.
+    ours = {} if "ToolContext" in names else {"ToolContext": ToolContext}
     try:
-        return typing.get_type_hints(annotated, getattr(source, "__globals__", {}), include_extras=True)
-    except (NameError, TypeError) as error:
-        raise ValueError(f"the annotations cannot be resolved: {error}") from error
+        return typing.get_type_hints(annotated, names, ours, include_extras=True)[owner]
+    except (NameError, TypeError, AttributeError, SyntaxError) as error:
+        advice = ". Import it outside `if TYPE_CHECKING:`" if isinstance(error, NameError) else ""
+        raise ValueError(f"the annotation of {owner} cannot be resolved: {error}{advice}") from error

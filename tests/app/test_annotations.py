@@ -322,3 +322,46 @@ with attach(app) as harness:
     print(harness.call("parent", {"path": "a/b"}), [name for name in sys.modules if "pydantic" in name])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "a []\n"
+
+
+TYPE_CHECKED = """
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+    from appduct.app import ToolContext
+
+def price(amount: Decimal | None) -> int: "Prices."
+def total() -> list[Decimal]: "Totals."
+def work(times: int, context: ToolContext) -> bool:
+    "Works."
+    return context.cancelled
+def whole(args: Decimal, context: ToolContext) -> Decimal:
+    return args
+"""
+
+
+@pytest.fixture(params=["postponed", "deferred"])
+def type_checked(request):
+    """Handlers whose annotations have names that are imported only for a type checker."""
+    if request.param == "deferred" and sys.version_info < (3, 14):
+        pytest.skip("annotations are evaluated at once before Python 3.14")
+    module = types.ModuleType("type_checked")
+    exec("from __future__ import annotations" * (request.param == "postponed") + TYPE_CHECKED, vars(module))
+    return module
+
+
+def test_an_annotation_that_is_needed_and_missing_is_named(app, type_checked):
+    for function, owner in (type_checked.price, "`amount`"), (type_checked.total, "the result"):
+        with pytest.raises(ValueError, match=f"annotation of {owner} .*'Decimal'.*TYPE_CHECKING"):
+            app.tool(function)
+
+
+def test_an_annotation_that_is_not_needed_may_be_missing(app, harness, type_checked):
+    app.tool(type_checked.work)
+    app.tool(output_schema=list[str])(type_checked.total)
+    app.tool(functools.partial(type_checked.price, amount=None))
+    app.register_tool("whole", "Echoes.", type_checked.whole)
+    assert harness.call("work", {"times": 1}) is False
+    assert harness.call("whole", {"a": 1}) == {"a": 1}
