@@ -31,13 +31,21 @@ SESSIONS_RESOURCE = {
 }
 
 
+_READS = {"readOnlyHint": True, "openWorldHint": False}
+# A call may do whatever the app can. A connect opens any URL, and may end an app or replace a session.
+_ACTS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
+
+
 class Tool:
     def __init__(self, name: str, description: str, parameters: Parameters, *, reads_only: bool) -> None:
         self.name = name
         self.parameters = parameters
-        self.listing = {"name": name, "description": description, "inputSchema": parameters.schema()}
-        if reads_only:
-            self.listing["annotations"] = {"readOnlyHint": True}
+        self.listing = {
+            "name": name,
+            "description": description,
+            "inputSchema": parameters.schema(),
+            "annotations": _READS if reads_only else _ACTS,
+        }
 
 
 _TEXT = StrType(min_length=1)

@@ -25,6 +25,15 @@ def test_the_tool_list_is_fixed_and_small_and_needs_no_daemon(start_host, state_
     assert not (state_dir / "daemon.sock").exists()
 
 
+def test_every_tool_says_whether_it_only_reads(start_host):
+    hints = {each["name"]: each["annotations"] for each in start_host().request("tools/list")["tools"]}
+    acting = {
+        name: each for name, each in hints.items() if each != {"readOnlyHint": True, "openWorldHint": False}
+    }
+    may_do_anything = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
+    assert acting == {"appduct_connect": may_do_anything, "appduct_call_tool": may_do_anything}
+
+
 def test_tools_are_listed_as_signatures(host, app):
     hints = {"readOnlyHint": True}
     find = tool(
