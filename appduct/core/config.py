@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.inspect import LiteralType, type_info
 
 from appduct.core.policy import Policy
 from appduct.core.redaction import words_of
@@ -84,4 +85,15 @@ def parse_config(written: dict[str, object]) -> Config:
     try:
         return msgspec.convert(written, Config)
     except msgspec.ValidationError as error:
-        raise ValueError(explain(error)) from None
+        raise ValueError(_with_choices(explain(error))) from None
+
+
+def _with_choices(problem: str) -> str:
+    """msgspec does not say which values a key takes."""
+    kind: object = type_info(Config)
+    for key in problem.partition("`: ")[0].removeprefix("`").split("."):
+        kind = next((each.type for each in getattr(kind, "fields", ()) if each.encode_name == key), None)
+    if not isinstance(kind, LiteralType):
+        return problem
+    *others, last = (f'"{value}"' for value in kind.values)
+    return f"{problem}. It must be {', '.join(others)} or {last}"

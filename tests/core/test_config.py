@@ -32,6 +32,14 @@ def test_a_bad_key_or_value_is_named(written, named):
         parse_config(written)
 
 
+@pytest.mark.parametrize("value", ["ALLOW", "", True, None])
+def test_a_key_with_fixed_values_lists_them(value):
+    for policy in {"default": value}, {"destructive": value}, {"tools": {"*/wipe": value}}:
+        with pytest.raises(ValueError, match="must be") as refused:
+            parse_config({"policy": policy})
+        assert all(f'"{each}"' in str(refused.value) for each in ("allow", "prompt", "deny"))
+
+
 def test_the_docs_list_every_key():
     page = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
     keys = page.partition("## config.json")[2].partition("## Policy")[0]
