@@ -1,5 +1,6 @@
 """Finds the daemon, starts one when there is none, and stops it."""
 
+import errno
 import os
 import sys
 import time
@@ -7,7 +8,7 @@ from contextlib import ExitStack, closing, suppress
 
 from appduct import __version__
 from appduct.control.connection import Connection
-from appduct.control.messages import ANSWER_SECONDS, SILENT, ConnectionLost, NoAnswer, NoDaemon
+from appduct.control.messages import ANSWER_SECONDS, SANDBOXED, SILENT, ConnectionLost, NoAnswer, NoDaemon
 from appduct.protocol.contract import DAEMON_HELLO, DAEMON_SHUTDOWN
 from appduct.protocol.errors import DaemonConnectionError
 from appduct.protocol.text import printable
@@ -64,7 +65,7 @@ class Locator:
         except (FileNotFoundError, ConnectionError, NoDaemon, ConnectionLost):
             return None
         except (OSError, NoAnswer) as error:
-            cause = f"{error.strerror}." if isinstance(error, OSError) else error.message
+            cause = _cause_of(path, error) if isinstance(error, OSError) else error.message
             raise DaemonConnectionError("connection_error", f"Cannot use {path}. {cause}") from None
         if version != __version__ and (path, version) not in _versions_told:
             _versions_told.add((path, version))
@@ -125,6 +126,21 @@ class Locator:
         if may_spawn:
             return f"One holds the state directory without serving it: see {self.state.file('daemon.log')}."
         return "`autoSpawn` is false, so none was started. Start its service, as with `supervisorctl start`."
+
+
+def _cause_of(path: str, error: OSError) -> str:
+    return f"{error.strerror}. {SANDBOXED}" if _is_sandboxed(path, error) else f"{error.strerror}."
+
+
+def _is_sandboxed(path: str, error: OSError) -> bool:
+    """Whether the refusal is one that the socket's own permissions do not explain."""
+    if error.errno != errno.EACCES:
+        return error.errno in (errno.EPERM, errno.EAFNOSUPPORT)
+    try:
+        os.stat(path)
+    except OSError as unseen:
+        return isinstance(unseen, FileNotFoundError)
+    return os.access(path, os.W_OK)
 
 
 def _start_command(state_dir: str) -> list[str]:

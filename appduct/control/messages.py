@@ -62,6 +62,10 @@ class ClientClosed(_Unreachable):
 LOST = "The daemon closed the connection before it answered."
 CLOSED = "This client is closed."
 SILENT = "The daemon does not answer. Its process may be stopped or stuck: resume it, or end it."
+SANDBOXED = (
+    "A sandbox keeps this process from the daemon's socket. An agent can use the MCP server, `appduct mcp`, "
+    "which its host runs outside the sandbox. Or allow Unix sockets in the sandbox's settings."
+)
 
 
 def encoded_details(error: AppductError) -> bytes:

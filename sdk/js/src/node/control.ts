@@ -6,6 +6,7 @@ import { messageOf } from "../core/errors";
 import { encode } from "../core/json";
 import type { ControlMethods, Failure, Notice } from "./contract";
 import { cancellation, ControlError, isUnreachable, Unreachable } from "./control-error";
+import { isSandboxed, SANDBOXED } from "./sandbox";
 
 const NOBODY_LISTENS = ["ENOENT", "ECONNREFUSED", "ECONNRESET", "EAGAIN"];
 const MAX_REQUEST_BYTES = 1024 * 1024;
@@ -67,7 +68,8 @@ export class Control {
     } catch (thrown) {
       const { code = "" } = thrown as NodeJS.ErrnoException;
       if (NOBODY_LISTENS.includes(code)) return undefined;
-      throw new ControlError("connection_error", `Cannot reach the daemon at ${path}: ${code}.`);
+      const advice = isSandboxed(path, code) ? ` ${SANDBOXED}` : "";
+      throw new ControlError("connection_error", `Cannot reach the daemon at ${path}: ${code}.${advice}`);
     }
     const control = new Control(socket, inBackground);
     try {
