@@ -29,22 +29,20 @@ def ui(no_open: bool, port: int) -> None:
         if not flags.json:
             note("The inspector is running. Ctrl-C stops it.")
         if not no_open:
-            _open_in_browser(service.opener)
+            _open_in_browser(service)
 
     daemon = locator()
     daemon.connect().close()
     run_inspector(daemon, port, announce)
 
 
-def _open_in_browser(opener: str) -> None:
-    """Other users can read a browser's arguments, so it is given a private file that leads to the URL."""
+def _open_in_browser(service: "InspectorService") -> None:
     import threading
-    from pathlib import Path
 
-    from appduct.pairing.browsers import open_for_a_person
+    from appduct.pairing.browsers import open_for_a_person, private_way_to
 
     def open_and_report() -> None:
-        if open_for_a_person(Path(opener).as_uri()).wait():
+        if open_for_a_person(private_way_to(service.url, service.opener)).wait():
             note("No browser could be opened. Open the URL yourself.")
 
     threading.Thread(target=open_and_report, daemon=True).start()

@@ -23,10 +23,27 @@ _KNOWN = (
 
 def open_for_a_person(url: str) -> "subprocess.Popen[bytes]":
     """It fails if there is no browser. It can neither write into our output nor end with our Ctrl-C."""
-    script = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
+    # The URL may hold a token, and other users can read a process's arguments.
+    script = "import os, sys, webbrowser; sys.exit(not webbrowser.open(os.environ.pop('APPDUCT_URL')))"
     nothing = subprocess.DEVNULL
-    command = [sys.executable, "-I", "-c", script, url]
-    return subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
+    return subprocess.Popen(
+        [sys.executable, "-I", "-c", script],
+        env=os.environ | {"APPDUCT_URL": url},
+        stdin=nothing,
+        stdout=nothing,
+        stderr=nothing,
+        start_new_session=True,
+    )
+
+
+def private_way_to(url: str, opener: str) -> str:
+    """What to open for a URL with a token in it, given a private file that leads there.
+
+    A browser's arguments are public, so it gets the file. On macOS before Python 3.14 the file would go to
+    whatever edits HTML, but a URL goes to the browser through AppleScript, and is in nobody's arguments.
+    """
+    uses_applescript = sys.platform == "darwin" and not os.environ.get("BROWSER")
+    return url if uses_applescript and sys.version_info < (3, 14) else Path(opener).as_uri()
 
 
 class Window:

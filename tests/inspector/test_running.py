@@ -9,6 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
+from appduct.pairing import browsers
 from tests.inspector.running import Inspector, Page
 from tests.support.daemon import BIN, PATIENCE_SECONDS, eventually
 from tests.support.raw_app import tool
@@ -27,6 +30,21 @@ def test_the_browser_is_given_a_private_file_and_no_token(daemon, start_inspecto
     inspector.process.send_signal(signal.SIGHUP)
     inspector.process.wait(PATIENCE_SECONDS)
     assert (inspector.process.stdout.read(), opener.exists()) == (b"", False)
+
+
+@pytest.mark.parametrize(
+    ("system", "python", "browser", "opened"),
+    [
+        ("darwin", (3, 13), "", "http://url"),
+        ("darwin", (3, 13), "lynx", "file:///opener.html"),
+        ("darwin", (3, 14), "", "file:///opener.html"),
+        ("linux", (3, 13), "", "file:///opener.html"),
+    ],
+)
+def test_no_file_is_opened_where_an_editor_could_get_it(monkeypatch, system, python, browser, opened):
+    monkeypatch.setattr(browsers, "sys", SimpleNamespace(platform=system, version_info=python))
+    monkeypatch.setenv("BROWSER", browser)
+    assert browsers.private_way_to("http://url", "/opener.html") == opened
 
 
 def test_twistd_logs_no_token_and_a_taken_port_is_named(state_dir):
