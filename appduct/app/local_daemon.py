@@ -35,7 +35,7 @@ class LocalDaemon(Locator):
     ) -> None:
         super().__init__(state_dir)
         app = AppName(project=project, name=alias or model, pid=os.getpid())
-        self._params = build(CreateLink, address_override="127.0.0.1", alias=alias, app=app)
+        self._params = build(CreateLink, address_override="127.0.0.1", for_caller=True, alias=alias, app=app)
         self._may_start = True
         self.is_starting = self.has_answered = False
 

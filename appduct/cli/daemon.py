@@ -57,12 +57,13 @@ def restart() -> None:
     This applies an upgrade, a new key or any change to config.json. Apps come back by themselves,
     unless the key has changed.
     """
+    from appduct.daemon.preflight import check_start
     from appduct.daemon.process import load_config
 
     running = locator()
     if not running.foreign_socket:
         # A mistake in the config must not cost the daemon that works.
-        load_config(running.state)
+        check_start(running.state, load_config(running.state))
     unsaved = ""
     with suppress(NoDaemon):
         unsaved = running.stop_daemon()
@@ -167,14 +168,19 @@ def config() -> None:
 def check(file: str | None) -> None:
     """Check a config file, with no daemon.
 
-    FILE is the state directory's config.json by default.
+    FILE is the state directory's config.json by default. That one's paths, key and address are checked too.
     """
+    from appduct.daemon.preflight import check_group, check_start
     from appduct.daemon.process import read_config_file
 
     path = file or locator().state.file("config.json")
     if file and not os.path.exists(file):
         raise AppductError("validation_error", f"{file} does not exist.")
-    read_config_file(path)
+    written = read_config_file(path)
+    if file:
+        check_group(written, is_for_this_user=False)
+    else:
+        check_start(locator().state, written)
     verdict = "is valid" if os.path.exists(path) else "does not exist, so the defaults apply"
     succeed({"path": path, "valid": True}, f"{printable(path)} {verdict}.")
 
@@ -214,7 +220,12 @@ def keygen(out: str | None, force: bool) -> None:
 
 
 def _daemons_key_path() -> str:
-    state = locator().state
+    state, foreign = locator().state, locator().foreign_socket
+    if foreign and os.path.abspath(foreign) != state.last_socket_path():
+        raise click.UsageError(
+            f"APPDUCT_SOCKET is set, and that daemon would not use a key in {state.path}. "
+            "Give --out FILE, or unset it and name the daemon's own directory with --state-dir."
+        )
     state.create()
     configured = state.read_config().get("keyPath")
     return state.resolve(configured if isinstance(configured, str) else "key.pem")

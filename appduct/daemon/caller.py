@@ -27,6 +27,9 @@ class Output(Protocol):
     def user(self) -> str | None:
         """Whose process is at the other end."""
 
+    def shares_loopback(self) -> bool:
+        """False for a process in another network namespace, such as a container's."""
+
     def send_reply(self, line: bytes | LongMessage) -> None: ...
 
     def send_notification(self, line: bytes) -> None: ...

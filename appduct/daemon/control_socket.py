@@ -3,6 +3,7 @@
 import socket
 from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from twisted.application.service import Service
@@ -15,7 +16,7 @@ from appduct.core.calls import Calls
 from appduct.daemon.caller import Caller, Handler
 from appduct.daemon.flow_control import FlowControl, LongMessage, Outgoing
 from appduct.protocol.limits import MAX_REQUEST_BYTES, MAX_UNSENT_BYTES
-from appduct.system.serving import user_at
+from appduct.system.serving import shares_loopback, user_at
 
 # With this much unsent, a caller's further requests wait until it has read its replies.
 _MAX_UNSENT_TO_CALLER = 1024 * 1024
@@ -37,8 +38,10 @@ class ControlConnection(Protocol):
 
     def connectionMade(self) -> None:
         self._callers.open.add(self)
-        # Most replies then leave in one write.
-        self.flow.transport.getHandle().setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _MAX_UNSENT_TO_CALLER)
+        # Most replies then leave in one write. macOS refuses any option once the peer has gone.
+        with suppress(OSError):
+            handle = self.flow.transport.getHandle()
+            handle.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _MAX_UNSENT_TO_CALLER)
 
     def dataReceived(self, data: bytes) -> None:
         *lines, rest = data.split(b"\n")
@@ -65,6 +68,9 @@ class ControlConnection(Protocol):
 
     def user(self) -> str | None:
         return user_at(self.flow.transport.getHandle())
+
+    def shares_loopback(self) -> bool:
+        return shares_loopback(self.flow.transport.getHandle())
 
     def send_reply(self, line: bytes | LongMessage) -> None:
         self.flow.send(line)

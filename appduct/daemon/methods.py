@@ -7,6 +7,7 @@ from functools import partial
 from attrs import define
 from msgspec import UNSET, to_builtins
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from appduct import __version__
 from appduct.core.calls import Calls, call_in_flight
@@ -114,6 +115,9 @@ class Methods:
 
     def _create_link(self, params: contract.CreateLink, exchange: Exchange) -> contract.NewLink:
         host, config = self._host, self._sessions.config
+        is_elsewhere = params.for_caller and not exchange.caller.output.shares_loopback()
+        if is_elsewhere and config.wss_host and not advertised_address(config).is_loopback:
+            params = replace(params, transport="native", address_override=UNSET)
         try:
             override = params.address_override
             address = None if override is UNSET else parse_address("addressOverride", override)

@@ -7,6 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.twisted import MetricsResource
+from twisted.protocols.policies import WrappingFactory
 from twisted.web.resource import Resource
 from twisted.web.server import Request, Site
 
@@ -16,6 +17,7 @@ from appduct.daemon.app_socket import AppSockets
 from appduct.daemon.clock import SteadyClock
 from appduct.daemon.logs import Failures
 from appduct.protocol.contract import Health
+from appduct.system.no_delay import QuietNoDelay
 
 
 class _QuietSite(Site):
@@ -88,11 +90,15 @@ class _DaemonCollector(Collector):
 
 def metrics_site(
     sockets: AppSockets, failures: dict[str, Failures], clock: SteadyClock, health: Callable[[], Health]
-) -> Site:
+) -> WrappingFactory:
     registry = CollectorRegistry()
     registry.register(_DaemonCollector(sockets, failures, clock))
     ProcessCollector(registry=registry)
     root = Resource()
     root.putChild(b"metrics", MetricsResource(registry))
     root.putChild(b"healthz", _HealthResource(health))
-    return _QuietSite(root, timeout=30)  # type: ignore[no-untyped-call]
+    site = _QuietSite(root, timeout=30)  # type: ignore[no-untyped-call]
+    site.noisy = False
+    wrapping = WrappingFactory(site)
+    wrapping.protocol = QuietNoDelay
+    return wrapping

@@ -13,6 +13,7 @@ from websockets.frames import apply_mask  # type: ignore[attr-defined]
 from appduct.daemon.flow_control import FlowControl
 from appduct.protocol.closes import Close
 from appduct.protocol.limits import MAX_FRAME_BYTES
+from appduct.system.no_delay import set_no_delay
 
 _BINARY = WebSocketServerProtocol.MESSAGE_TYPE_BINARY
 _MAX_HANDSHAKE_BYTES = 64 * 1024
@@ -63,7 +64,7 @@ class TextSocket(WebSocketServerProtocol):
     def connectionMade(self) -> None:
         super().connectionMade()
         # Autobahn's `tcpNoDelay` option has no effect: it is read before it is set.
-        self.flow.transport.setTcpNoDelay(True)
+        set_no_delay(self.flow.transport)
 
     def take_text(self, text: bytes) -> None:
         raise NotImplementedError

@@ -3,8 +3,10 @@
 from typing import Any
 
 from twisted.internet.protocol import connectionDone
-from twisted.protocols.policies import ProtocolWrapper, WrappingFactory
+from twisted.protocols.policies import WrappingFactory
 from twisted.python.failure import Failure
+
+from appduct.system.no_delay import QuietNoDelay
 
 MOST_STRANGERS = 64
 STRANGER_SECONDS = 10
@@ -12,7 +14,7 @@ STRANGER_SECONDS = 10
 STRANGER_BYTES = 128 * 1024
 
 
-class Visit(ProtocolWrapper):
+class Visit(QuietNoDelay):
     factory: "Door"
     transport: Any
 
@@ -23,7 +25,6 @@ class Visit(ProtocolWrapper):
         if len(door.strangers) >= MOST_STRANGERS:
             next(iter(door.strangers)).turn_out()
         door.strangers[self] = door.clock.callLater(STRANGER_SECONDS, self.turn_out)
-        transport.setTcpNoDelay(True)
         super().makeConnection(transport)  # type: ignore[no-untyped-call]
 
     def dataReceived(self, data: bytes) -> None:

@@ -181,6 +181,8 @@ class CreateLink(Params, kw_only=True):
     alias: str | UnsetType = UNSET
     app: AppName | UnsetType = UNSET
     adb_serial: Text | UnsetType = UNSET
+    # The caller will claim it. One with a loopback of its own gets a native link to `wssHost` instead.
+    for_caller: bool = False
 
     def __post_init__(self) -> None:
         if self.alias is not UNSET and not re.fullmatch(f"(?!-){ALIAS_PATTERN}", self.alias):

@@ -110,6 +110,35 @@ def test_keygen_follows_key_path_or_out(state_dir, tmp_path):
     assert code == 65 and "No such file" in err
 
 
+def test_keygen_writes_no_key_for_a_daemon_that_is_someone_elses(daemon, tmp_path):
+    env = os.environ | {"APPDUCT_SOCKET": str(daemon.socket_path)}
+    refused = appduct("keygen", "--force", "--state-dir", tmp_path / "mine", env=env)
+    assert (refused.code, "APPDUCT_SOCKET" in refused.err, list(tmp_path.iterdir())) == (64, True, [])
+    assert appduct("keygen", "--force", "--json", env=env).data["path"] == str(daemon.state_dir / "key.pem")
+
+
+def test_a_group_is_its_number_in_quotes_too(start_daemon):
+    number = 61001 if os.geteuid() == 0 else os.getegid()
+    assert start_daemon(socketGroup=str(number)).socket_path.stat().st_gid == number
+    assert appduct("config", "check").code == 0
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"socketGroup": "no-such-group"},
+        {"socketPath": "missing/daemon.sock"},
+        {"keyPath": "missing/key.pem"},
+        {"wssHost": "192.0.2.77"},
+    ],
+    ids=lambda config: next(iter(config)),
+)
+def test_config_check_refuses_what_a_start_would(state_dir, config):
+    write_config(state_dir, **config)
+    checked = appduct("config", "check")
+    assert checked.code == 65 and f"`{next(iter(config))}`" in checked.err
+
+
 def test_demo_runs_real_commands_and_leaves_nothing(state_dir):
     scratch = state_dir / "tmp"
     scratch.mkdir()

@@ -28,6 +28,7 @@ def test_nothing_secret_is_on_disk_while_it_runs_and_every_file_is_private(daemo
     app.post("login", "secret-payload")
     app.send("tool_registry_snapshot", tools=[tool("a", annotations={"\x1b\nforged": True})])
     app.close_frame()
+    eventually((state_dir / "events.log").exists)
     eventually(lambda: "session_suspended" in (state_dir / "events.log").read_text())
     assert daemon.call("daemon.status")["audit"]["files"] == 1
 

@@ -1,11 +1,11 @@
 """Listening, signals and limits on Linux and macOS."""
 
 import fcntl
+import grp
 import os
 import pwd
 import resource
 import select
-import shutil
 import signal
 import socket
 import stat
@@ -23,6 +23,7 @@ MOST_SOCKETS: int | None = None
 
 # macOS reports no hard limit, and then refuses anything above one of these.
 _CEILINGS = (1024 * 1024, 65536, 24576, 10240)
+_SO_NETNS_COOKIE = 71
 _HANDLED_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 steady_seconds = time.monotonic
@@ -75,12 +76,31 @@ def listen_for_callers(
         os.umask(umask)
     if group is not None:
         try:
-            shutil.chown(path, group=group)
+            os.chown(path, -1, _group_id(group))
         except (OSError, LookupError) as error:
             os.unlink(path)
             raise OSError(f"it cannot be given to `socketGroup` ({error})") from None
         os.chmod(path, 0o660)
     return port
+
+
+def group_problem(group: str | int, *, is_for_this_user: bool) -> str | None:
+    """Why `listen_for_callers` could not give its socket to that group."""
+    try:
+        number = _group_id(group)
+    except LookupError as error:
+        return str(error)
+    may_give = os.geteuid() == 0 or number in (os.getegid(), *os.getgroups())
+    return f"this user is not in the group {group!r}" if is_for_this_user and not may_give else None
+
+
+def _group_id(group: str | int) -> int:
+    """As for chown, digits are a number unless a group has them as its name."""
+    with suppress(KeyError):
+        return group if isinstance(group, int) else grp.getgrnam(group).gr_gid
+    if str(group).isdecimal() and int(group) < 2**32 - 1:
+        return int(group)
+    raise LookupError(f"this machine has no group {group!r}")
 
 
 def _remove_dead_socket(path: str) -> None:
@@ -112,6 +132,15 @@ def user_at(connection: socket.socket) -> str | None:
         return pwd.getpwuid(uid).pw_name
     except KeyError:
         return str(uid)
+
+
+def shares_loopback(connection: socket.socket) -> bool:
+    """Linux puts both ends of a Unix connection in the caller's network namespace, and from 5.14 names it."""
+    if sys.platform == "linux":
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as own:
+            cookie = socket.SOL_SOCKET, _SO_NETNS_COOKIE, 8
+            return own.getsockopt(*cookie) == connection.getsockopt(*cookie)
+    return True
 
 
 def raise_open_file_limit() -> int:

@@ -81,6 +81,15 @@ def user_at(connection: socket.socket) -> str | None:
     return access.own_name()
 
 
+def group_problem(group: str | int, *, is_for_this_user: bool) -> str | None:
+    return "Windows has no such groups"
+
+
+def shares_loopback(connection: socket.socket) -> bool:
+    """The caller came over it."""
+    return True
+
+
 def raise_open_file_limit() -> int:
     """The C runtime's, which is fixed."""
     return 8192

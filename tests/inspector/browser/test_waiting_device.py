@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.inspector.browser.pages import button
 from tests.support.daemon import BIN, PATIENCE_SECONDS
+from tests.support.namespaces import network_namespace
 
 JS = Path(__file__).parents[3] / "sdk/js"
 
@@ -44,21 +45,8 @@ def run(*words):
 @pytest.fixture
 def other_machine():
     """A network namespace, joined to this machine by a cable of its own, in the range set aside for tests."""
-    name = f"appduct{os.getpid()}"
-    here, there = (f"198.19.{os.getpid() % 256}.{host}" for host in (1, 2))
-    run("ip", "netns", "add", name)
-    try:
-        for command in (
-            f"link add {name} type veth peer name eth0 netns {name}",
-            f"address add {here}/30 dev {name}",
-            f"link set {name} up",
-            f"-n {name} address add {there}/30 dev eth0",
-            f"-n {name} link set eth0 up",
-        ):
-            run("ip", *command.split())
-        yield here, there, lambda url: run("ip", "netns", "exec", name, sys.executable, "-c", DIAL, url)
-    finally:
-        run("ip", "netns", "delete", name)
+    with network_namespace("198.19") as (here, there, inside):
+        yield here, there, lambda url: run(*inside, sys.executable, "-c", DIAL, url)
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="makes a network namespace")

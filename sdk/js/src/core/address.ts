@@ -24,6 +24,11 @@ export function formatAddress(address: readonly number[]): string {
   return longestZeros ? text.replace(new RegExp(`(^|:)${longestZeros}(:|$)`), "::") : text;
 }
 
+/** The host and port, as a URL has them. */
+export function authorityOf({ address, port }: { address: readonly number[]; port: number }): string {
+  return `${address.length === 4 ? formatAddress(address) : `[${formatAddress(address)}]`}:${port}`;
+}
+
 export function bigEndian(bytes: readonly number[]): number {
   return bytes.reduce((total, byte) => total * 256 + byte, 0);
 }

@@ -1,4 +1,4 @@
-import { formatAddress, scopeOf } from "./address";
+import { authorityOf, formatAddress, scopeOf } from "./address";
 import { failure } from "./errors";
 import type { Endpoint, Host } from "./host";
 import type { Link } from "./link";
@@ -19,8 +19,7 @@ export function trustedEndpoint(link: Link, appPins: readonly string[], host: Ho
   if (pins.length === 0 && scope !== "loopback") {
     throw failure("untrusted_link", `The link names ${address} and has no pin. Without one only loopback is allowed.`);
   }
-  const authority = `${link.address.length === 4 ? address : `[${address}]`}:${link.port}`;
-  return { url: `${pins.length > 0 ? "wss" : "ws"}://${authority}`, pins };
+  return { url: `${pins.length > 0 ? "wss" : "ws"}://${authorityOf(link)}`, pins };
 }
 
 export function requireOwnPins(appPins: readonly string[], host: Host): void {

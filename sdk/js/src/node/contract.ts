@@ -218,6 +218,7 @@ export interface CreateLink {
   alias?: string;
   app?: AppName;
   adbSerial?: string;
+  forCaller?: boolean;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema

@@ -10,6 +10,7 @@ import { requireTurnedOn, StateDir } from "./state-dir";
 
 const COMMAND_TIMEOUT_MS = 120_000;
 const LINK_TTL_SECONDS = 30;
+const LOOPBACK = "127.0.0.1";
 const HOW_TO_INSTALL =
   "The `appduct` command, which runs the daemon, is not on PATH or in the project's .venv. " +
   "Install it with `pipx install .` in a clone of its repository.";
@@ -59,12 +60,13 @@ export class Locator {
     return control;
   }
 
-  /** A link to loopback, good for one connection of that app. */
+  /** A link that this process can follow, good for one connection of that app. */
   async link(app: AppName, alias?: string, transport: "native" | "web" = "native"): Promise<Link> {
     requireTurnedOn();
-    const params = { addressOverride: "127.0.0.1", ttlSeconds: LINK_TTL_SECONDS, transport, alias, app };
-    const { deepLinkPayload, pin } = await this.request("link.create", params);
-    return parseLink(`?appduct=${deepLinkPayload}${transport === "web" ? "" : `&pin=${encodeURIComponent(pin)}`}`);
+    const params = { addressOverride: LOOPBACK, forCaller: true, ttlSeconds: LINK_TTL_SECONDS, transport, alias, app };
+    const { deepLinkPayload, endpoint, pin } = await this.request("link.create", params);
+    const isPlain = transport === "web" && endpoint.address === LOOPBACK;
+    return parseLink(`?appduct=${deepLinkPayload}${isPlain ? "" : `&pin=${encodeURIComponent(pin)}`}`);
   }
 
   /** One request, on a connection of its own. It is made for an app, so it never holds up that app's exit. */

@@ -1,4 +1,5 @@
 import type WebSocket from "ws";
+import { authorityOf } from "../core/address";
 import type { Link } from "../core/link";
 import { parseObject } from "../core/json";
 import { openWebSocket } from "../hosts/node-socket";
@@ -102,7 +103,7 @@ export class Switchboard {
 function join(app: WebSocket, claim: Claim, link: Link, seat: Seat): Promise<void> {
   return new Promise((resolve, reject) => {
     if (app.readyState !== app.OPEN) return resolve();
-    const url = `wss://127.0.0.1:${link.port}`;
+    const url = `wss://${authorityOf(link)}`;
     const pinRefused = () => reject(new Error(`The server at ${url} does not have the daemon's key.`));
     const daemon = openWebSocket({ url, pins: [link.pin!] }, pinRefused, { autoPong: false });
     const silence = setTimeout(() => daemon.terminate(), DAEMON_TIMEOUT_MS);
