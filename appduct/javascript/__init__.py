@@ -19,6 +19,10 @@ def archive(state: StateDir, on_build: Callable[[], object] = lambda: None) -> P
     return next(_built(state, on_build).glob("*.tgz"))
 
 
+def archive_if_built(state: StateDir) -> Path | None:
+    return next(_place(state, read_sources()).glob("*.tgz"), None)
+
+
 def unpacked(state: StateDir, on_build: Callable[[], object] = lambda: None) -> Path:
     """The package's directory, with package.json and build/js."""
     return _built(state, on_build) / "package"
@@ -26,7 +30,7 @@ def unpacked(state: StateDir, on_build: Callable[[], object] = lambda: None) -> 
 
 def _built(state: StateDir, on_build: Callable[[], object]) -> Path:
     sources = read_sources()
-    place = Path(state.file("javascript"), _fingerprint(sources))
+    place = _place(state, sources)
     # What is kept there gets run, so nobody else may be able to write it.
     state.create()
     if place.is_dir():
@@ -43,6 +47,10 @@ def _built(state: StateDir, on_build: Callable[[], object]) -> Path:
             message = f"The JavaScript package cannot be built in {place.parent}: {error.strerror}."
             raise AppductError("build_error", message) from None
     return place
+
+
+def _place(state: StateDir, sources: dict[str, bytes]) -> Path:
+    return Path(state.file("javascript"), _fingerprint(sources))
 
 
 def _fingerprint(sources: dict[str, bytes]) -> str:

@@ -21,7 +21,16 @@ from appduct.state.directory import write_private
 
 _ARGUMENTS = {"appId.ios": "ios_app_id", "appId.android": "android_app_id"}
 _NAMED_SOURCES = ("--scheme", ".appduct/config.json", "APPDUCT_SCHEME")
-_PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
+PYTHON_FILES = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "Pipfile",
+    "manage.py",
+    "app.py",
+    "main.py",
+)
 
 
 class Initialised(NamedTuple):
@@ -35,7 +44,7 @@ class Initialised(NamedTuple):
     changed: bool
 
 
-def initialise(project: Project, given: Settings, *, force: bool, has_dev_server: bool) -> Initialised:
+def initialise(project: Project, given: Settings, *, force: bool, needs_no_link: bool) -> Initialised:
     path = config_path(project.directory)
     if project.is_state_directory(path.parent):
         raise AppductError(
@@ -54,9 +63,9 @@ def initialise(project: Project, given: Settings, *, force: bool, has_dev_server
         warnings = project.discovery.warnings() if found["scheme"][1] not in _NAMED_SOURCES else []
     except BadArgument as error:
         is_silent = isinstance(error, NoSchemeDeclared)
-        # A dev server or a Python program needs no link, and adb hands one to Android with no scheme.
+        # A Python program needs no link either, and adb hands one to Android with no scheme.
         needs_none = "appId.android" in saved | given | found or is_python_project(project.directory)
-        if not has_dev_server and not (is_silent and needs_none):
+        if not needs_no_link and not (is_silent and needs_none):
             raise
         warnings = [] if is_silent else [f"No scheme was saved. For a link, one is {error.message}"]
     settings = saved | given | {key: value for key, (value, _) in found.items()}
@@ -68,7 +77,7 @@ def initialise(project: Project, given: Settings, *, force: bool, has_dev_server
 
 
 def is_python_project(directory: Path) -> bool:
-    return any((directory / name).is_file() for name in _PYTHON_FILES)
+    return any((directory / name).is_file() for name in PYTHON_FILES)
 
 
 def as_config(settings: Settings) -> dict[str, object]:

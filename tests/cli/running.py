@@ -100,6 +100,9 @@ class Terminal:
         os.close(self._screen)
         os.close(self.device)
 
+    def type(self, keys):
+        os.write(self._screen, keys)
+
     def resize(self, columns):
         termios.tcsetwinsize(self.device, (24, columns))
 

@@ -17,6 +17,7 @@ def test_init_saves_the_scheme_that_it_finds_and_starts_no_daemon(project, state
     write(project, {"app.json": {"expo": {"scheme": "shop"}}})
     data = init("--android-app-id", "com.example.shop", umask=0o022).data
     assert "appduct sessions link" in " ".join(data.pop("nextSteps"))
+    assert (len(data.pop("changes")), data.pop("applied")) == (2, False)
     saved = {"scheme": "shop", "appId": {"android": "com.example.shop"}}
     assert data == saved | {
         "path": str(project / CONFIG),
@@ -100,23 +101,12 @@ def test_what_it_saves_is_all_that_a_link_needs(daemon, adb, project):
     assert data["endpoint"]["port"] == daemon.call("daemon.status")["webPort"]
 
 
-@pytest.mark.parametrize(
-    ("packages", "file", "name", "step"),
-    [
-        (["vite"], "vite.config.ts", "Vite", 'In vite.config.ts, add `import appduct from "appduct/vite"`'),
-        (["vite", "next"], "next.config.mjs", "Next.js", "In next.config.mjs, add `import { withAppduct }"),
-        (["react-native", "expo"], "App.js", "Expo", "In metro.config.js (`npx expo customize"),
-        (["react-native"], "metro.config.js", "Metro", "In metro.config.js, add `const { withAppduct }"),
-        ([], "vite.config.js", "Vite", "In vite.config.js, "),
-    ],
-)
-def test_a_project_with_a_dev_server_gets_two_steps_and_needs_no_scheme(project, packages, file, name, step):
-    write(project, {"package.json": {"devDependencies": dict.fromkeys(packages, "*")}, file: ""})
+@pytest.mark.parametrize(("package", "name"), [("nuxt", "Nuxt"), ("@angular/core", "Angular")])
+def test_a_project_with_a_dev_server_needs_no_scheme(project, package, name):
+    write(project, {"package.json": {"devDependencies": {package: "*"}}})
     data = init().data
-    install, edit = data["nextSteps"]
-    assert data["devServer"] == name and "`npm install git+" in install and edit.startswith(step)
+    assert data["devServer"] == name and "`appduct init --yes`" in data["nextSteps"][0]
     assert data["mcpServerEntry"]["args"] == ["mcp"] and not (project / ".appduct").exists()
-    assert f"  1. {install}\n  2. {edit}\n" in appduct("init").out
 
 
 def test_such_a_project_still_keeps_what_a_link_needs(project):
