@@ -1,6 +1,6 @@
 // `connect()` with no link: a Node program finds this machine's daemon by itself.
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, isAbsolute, join, sep } from "node:path";
 import { clearInterval, setInterval } from "node:timers";
 import type { Client } from "../core/client";
 import { failure, messageOf } from "../core/errors";
@@ -31,7 +31,7 @@ function nearestPackage(dir: string): string | undefined {
 function findProject(): string {
   const [, given = ""] = process.argv;
   // `node server` runs server.js, and `node .` the package's main file.
-  const script = [given, `${given}.js`].find((path) => given.startsWith(sep) && existsSync(path));
+  const script = [given, `${given}.js`].find((path) => isAbsolute(given) && existsSync(path));
   const real = script && realpathSync(script);
   if (!real || real.split(sep).includes("node_modules")) return nearestPackage(process.cwd()) ?? process.cwd();
   return nearestPackage(real) ?? dirname(real);

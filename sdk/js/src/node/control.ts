@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { nextTick } from "node:process";
 import { clearInterval, setInterval } from "node:timers";
 import { messageOf } from "../core/errors";
@@ -7,6 +6,8 @@ import { encode } from "../core/json";
 import type { ControlMethods, Failure, Notice } from "./contract";
 import { cancellation, ControlError, isUnreachable, Unreachable } from "./control-error";
 import { isSandboxed, SANDBOXED } from "./sandbox";
+import { system } from "./system";
+import type { Dialled } from "./system/system";
 
 const NOBODY_LISTENS = ["ENOENT", "ECONNREFUSED", "ECONNRESET", "EAGAIN"];
 const MAX_REQUEST_BYTES = 1024 * 1024;
@@ -62,16 +63,17 @@ export class Control {
 
   /** A connection that a live daemon has answered on, or undefined when nobody listens there. */
   static async open(path: string, { inBackground = false } = {}): Promise<Control | undefined> {
-    const socket = connect({ path });
+    let dialled: Dialled;
     try {
-      await once(socket, "connect");
+      dialled = await system.dial(path, { inBackground, seconds: ANSWER_SECONDS });
     } catch (thrown) {
       const { code = "" } = thrown as NodeJS.ErrnoException;
       if (NOBODY_LISTENS.includes(code)) return undefined;
+      if (code === "ETIMEDOUT") throw new Unreachable("silent");
       const advice = isSandboxed(path, code) ? ` ${SANDBOXED}` : "";
       throw new ControlError("connection_error", `Cannot reach the daemon at ${path}: ${code}.${advice}`);
     }
-    const control = new Control(socket, inBackground);
+    const control = new Control(dialled.socket, dialled.hasHungUp, inBackground);
     try {
       await control.request("daemon.hello", {});
       return control;
@@ -85,6 +87,7 @@ export class Control {
 
   private constructor(
     private readonly socket: Socket,
+    private readonly hasHungUp: Dialled["hasHungUp"],
     private readonly inBackground: boolean,
   ) {
     socket.unref();
@@ -110,6 +113,7 @@ export class Control {
     { signal, onNotice }: RequestOptions = {},
   ): Promise<ResultOf<M>> {
     if (signal?.aborted) throw cancellation(signal);
+    if (this.pending.size === 0 && this.hasHungUp?.()) this.close("lost");
     if (!this.isOpen) throw new Unreachable("stale");
     const id = ++this.lastId;
     const line = requestLine(id, method, params);

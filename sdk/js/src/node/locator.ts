@@ -7,6 +7,7 @@ import type { AppName } from "./contract";
 import { Control, type Method, type ParamsOf, type ResultOf } from "./control";
 import { Unreachable } from "./control-error";
 import { requireTurnedOn, StateDir } from "./state-dir";
+import { system } from "./system";
 
 const COMMAND_TIMEOUT_MS = 120_000;
 const LINK_TTL_SECONDS = 30;
@@ -84,9 +85,10 @@ export class Locator {
     const command = findCommand(this.project);
     if (!command) throw new Unreachable("absent", HOW_TO_INSTALL);
     // The timer of execFile's own timeout keeps the process alive.
-    const options = inBackground
+    const limit = inBackground
       ? { signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS) }
       : { timeout: COMMAND_TIMEOUT_MS, signal };
+    const options = { ...limit, windowsHide: true };
     return new Promise((resolve) => {
       const child = execFile(command, ["--state-dir", this.state.path, ...args], options, (error, stdout, stderr) => {
         const name = [command, ...args.slice(0, 2)].join(" ");
@@ -113,20 +115,20 @@ async function firstToAnswer(sockets: string[], manner: Manner): Promise<Control
 
 function findCommand(project: string): string | undefined {
   const onPath = (process.env.PATH ?? "").split(delimiter).filter((dir) => isAbsolute(dir));
-  return [...onPath, ...virtualEnvs(project)].map((dir) => join(dir, "appduct")).find(isProgram);
+  return [...onPath, ...virtualEnvs(project)].map((dir) => join(dir, system.command)).find(isProgram);
 }
 
 /** A monorepo keeps its .venv above the app. One in a shared folder, such as /tmp, could be anybody's. */
-function virtualEnvs(dir: string): string[] {
-  const venv = join(dir, ".venv");
-  const own = statSync(venv, { throwIfNoEntry: false })?.uid === process.geteuid?.() ? [join(venv, "bin")] : [];
-  return dir === dirname(dir) ? own : [...own, ...virtualEnvs(dirname(dir))];
+function virtualEnvs(project: string, dir = project): string[] {
+  const programs = system.virtualEnvPrograms(dir, project);
+  const above = dir === dirname(dir) ? [] : virtualEnvs(project, dirname(dir));
+  return programs ? [programs, ...above] : above;
 }
 
 function isProgram(path: string): boolean {
   try {
     const status = statSync(path);
-    return status.isFile() && (status.mode & 0o111) !== 0;
+    return status.isFile() && system.mayRun(status);
   } catch {
     return false;
   }

@@ -2,10 +2,9 @@ import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ControlError } from "./control-error";
+import { system } from "./system";
 
-const LONGEST_SOCKET_PATH = process.platform === "linux" ? 107 : 103;
-
-const expandHome = (path: string) => path.replace(/^~(?=\/|$)/, homedir);
+const expandHome = (path: string) => path.replace(/^~(?=[/\\]|$)/, homedir);
 
 /** Any value but `on` and `off` means nothing here. */
 export const isTurnedOff = (): boolean => process.env.APPDUCT === "off";
@@ -41,7 +40,6 @@ export class StateDir {
 
   /** The sockets to try in order, and whether a client may start a daemon when none answers. */
   locate(): { sockets: [string, ...string[]]; mayStart: boolean } {
-    if (process.platform === "win32") throw new ControlError("connection_error", "On Windows, use appduct under WSL.");
     const foreign = process.env.APPDUCT_SOCKET;
     if (foreign) return { sockets: [checkLength(foreign)], mayStart: false };
     this.check();
@@ -57,10 +55,10 @@ export class StateDir {
     const status = statSync(this.path, { throwIfNoEntry: false });
     if (!status) return;
     if (!status.isDirectory()) throw refuse("is not a directory");
-    if (status.uid !== process.geteuid?.()) {
+    if (system.isAnotherUsers(status)) {
       throw refuse("belongs to another user. To use their daemon, set APPDUCT_SOCKET");
     }
-    if (status.mode & 0o022) throw refuse("can be written by other users. Run `chmod 700` on it");
+    if (system.canOthersWrite(status)) throw refuse("can be written by other users. Run `chmod 700` on it");
   }
 
   private config(): Record<string, unknown> {
@@ -77,8 +75,8 @@ export class StateDir {
   private lastSocket(): string[] {
     const path = this.read("socket-path");
     // Node keeps the latest plain stat, and after a socket's it follows no link in the program's next import.
-    const owner = path ? statSync(path, { throwIfNoEntry: false, bigint: true })?.uid : undefined;
-    return path && Number(owner) === process.geteuid?.() ? [path] : [];
+    const status = path && statSync(path, { throwIfNoEntry: false, bigint: true });
+    return path && status && !system.isAnotherUsers(status) ? [path] : [];
   }
 
   private read(name: string): string | undefined {
@@ -93,10 +91,10 @@ export class StateDir {
 }
 
 function checkLength(path: string): string {
-  if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return path;
+  if (Buffer.byteLength(path) <= system.longestSocketPath) return path;
   throw new ControlError(
     "connection_error",
-    `${path} is over the socket path limit of ${LONGEST_SOCKET_PATH} bytes. ` +
+    `${path} is over the socket path limit of ${system.longestSocketPath} bytes. ` +
       "Use a shorter state directory, or set `socketPath` in its config.json.",
   );
 }
