@@ -34,6 +34,7 @@ from appduct.app.trust import Target, is_pin, trusted_target
 from appduct.app.waiting import await_link, await_local_daemon, checkpoint
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_DEVICE_LENGTH
+from appduct.system.forking import register_at_fork
 
 _PATIENCE_SECONDS = 5
 _EXIT_PATIENCE_SECONDS = 1
@@ -305,7 +306,7 @@ def _for_each_app(action: Callable[[App], None]) -> None:
 
 # No signal is listened for: a handler in Python would delay a death that the program leaves to the kernel.
 atexit.register(_for_each_app, App._leave)
-os.register_at_fork(
+register_at_fork(
     before=partial(_for_each_app, App._prepare_for_child),
     # The child has no socket thread, and must not speak on its parent's socket.
     after_in_child=partial(_for_each_app, App._leave_session_to_parent),

@@ -5,13 +5,10 @@ All of a process's descendants write to one pipe, and its socket's thread reads 
 """
 
 import enum
-import fcntl
 import itertools
 import mmap
 import os
-import select
 import struct
-import sys
 import time
 import weakref
 from collections import deque
@@ -25,6 +22,7 @@ from appduct.app.handoff import Action
 from appduct.app.session import AppParts
 from appduct.app.threads import socket_thread
 from appduct.protocol.frames import PostedLog
+from appduct.system.forking import ATOMIC_WRITE_BYTES, shared_clock_ns, widen_pipe
 
 PATIENCE_SECONDS = 1
 _RETRY_SECONDS = 0.001
@@ -32,7 +30,7 @@ _PIPE_BYTES = 1024 * 1024
 # Only a write of up to PIPE_BUF bytes is never mixed with another's, so an entry goes in pieces. Each starts
 # with the entry's time, process, serial number and kind, where the piece starts and ends, and the total.
 _HEADING = struct.Struct("=QIQBIII")
-_PIECE_BYTES = select.PIPE_BUF - _HEADING.size
+_PIECE_BYTES = ATOMIC_WRITE_BYTES - _HEADING.size
 # A child that gives up or is killed leaves an entry unfinished. Only so many of those are kept.
 _MOST_UNFINISHED = 256
 # Processes cannot add to one number without a lock, so each counts its losses in a slot chosen by its pid.
@@ -48,11 +46,6 @@ class _Parent(enum.IntEnum):
     IDLE = 0
     LISTENING = 1
     CLOSED = 2
-
-
-def _now() -> int:
-    """One clock for all processes, which libraries that freeze time leave alone."""
-    return time.clock_gettime_ns(time.CLOCK_MONOTONIC)
 
 
 class Channel:
@@ -71,9 +64,7 @@ class Channel:
         self.reading, self.writing, self.lifeline, self.held_by_parent = descriptors
         for each in descriptors:
             os.set_blocking(each, False)
-        if sys.platform == "linux":
-            with suppress(PermissionError):
-                fcntl.fcntl(self.writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        widen_pipe(self.writing, _PIPE_BYTES)
         self._identities = {each: os.fstat(each) for each in descriptors}
 
     def is_intact(self, *descriptors: int) -> bool:
@@ -114,7 +105,7 @@ class FromChildren:
         loop.call_soon_threadsafe(lambda: loop.remove_reader(self.channel.reading))
 
     def _catch_up(self) -> Action:
-        return partial(self._take_until, _now())
+        return partial(self._take_until, shared_clock_ns())
 
     def _take_until(self, moment: int) -> None:
         if moment >= self._read_at:
@@ -129,7 +120,7 @@ class FromChildren:
             self._count_losses()
 
     def _read(self) -> None:
-        self._read_at, self._may_have_lost_more = _now(), True
+        self._read_at, self._may_have_lost_more = shared_clock_ns(), True
         with suppress(BlockingIOError):
             self._entries += self._finished_entries(os.read(self.channel.reading, _PIPE_BYTES))
             self._app.handoff.run(lambda: None)
@@ -183,7 +174,7 @@ class ToParent:
         if channel is None or not _can_reach_parent(channel):
             return False
         patience = 0 if self._is_stalled or self.is_parent_idle else PATIENCE_SECONDS
-        moment, pid, serial = _now(), os.getpid(), next(self._serials)
+        moment, pid, serial = shared_clock_ns(), os.getpid(), next(self._serials)
         for start in range(0, len(entry), _PIECE_BYTES):
             piece = entry[start : start + _PIECE_BYTES]
             heading = _HEADING.pack(moment, pid, serial, kind, start, start + len(piece), len(entry))
@@ -210,6 +201,6 @@ def _write(descriptor: int, data: bytes, deadline: int) -> bool:
     while True:
         with suppress(BlockingIOError):
             return os.write(descriptor, data) > 0
-        if _now() >= deadline:
+        if shared_clock_ns() >= deadline:
             return False
         time.sleep(_RETRY_SECONDS)

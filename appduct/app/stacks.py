@@ -72,7 +72,7 @@ def stack_of(error: BaseException, most: int) -> list[str]:
 def _path_of(frame: FrameType) -> str:
     """A compiled library such as asyncpg gives a relative path, which would pass for one of the app's."""
     path, module_file = frame.f_code.co_filename, frame.f_globals.get("__file__")
-    if path.startswith(("/", "<")) or not isinstance(module_file, str):
+    if path.startswith("<") or os.path.isabs(path) or not isinstance(module_file, str):
         return path
     return os.path.join(os.path.dirname(module_file), os.path.basename(path))
 

@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import os
 import queue
 import random
-import signal
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +12,7 @@ from contextlib import suppress
 from appduct.app.host import Socket, SocketListener, Timer
 from appduct.app.transport import WebSocket
 from appduct.app.trust import Target
+from appduct.system.forking import block_sigpipe, register_at_fork
 
 WORKER_IDLE_SECONDS = 30
 
@@ -21,7 +20,7 @@ WORKER_IDLE_SECONDS = 30
 def _start_thread(name: str, work: Callable[[], None], *, runs_handlers: bool) -> threading.Thread:
     def run() -> None:
         # In a program that has restored SIGPIPE's default, a write to a daemon that has gone would be fatal.
-        signal.pthread_sigmask(signal.SIG_UNBLOCK if runs_handlers else signal.SIG_BLOCK, [signal.SIGPIPE])
+        block_sigpipe(not runs_handlers)
         work()
 
     thread = threading.Thread(target=run, name=name, daemon=True)
@@ -51,7 +50,7 @@ class LoopThread:
     def __init__(self, name: str, *, runs_handlers: bool) -> None:
         self._name, self._runs_handlers = name, runs_handlers
         self._reset()
-        os.register_at_fork(after_in_child=self._reset)
+        register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
@@ -76,7 +75,7 @@ class Workers:
 
     def __init__(self) -> None:
         self._reset()
-        os.register_at_fork(after_in_child=self._reset)
+        register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()

@@ -6,7 +6,6 @@ It drives the sans-I/O layer of `websockets`, so that a batch of frames is one w
 import asyncio
 import itertools
 import logging
-import os
 import socket
 import ssl
 import weakref
@@ -24,6 +23,7 @@ from appduct.app.host import SocketListener
 from appduct.app.trust import Target
 from appduct.protocol.limits import MAX_FRAME_BYTES
 from appduct.protocol.pins import pin_of
+from appduct.system.forking import register_at_fork
 
 HANG_UP_SECONDS = 3
 
@@ -39,7 +39,7 @@ def _close_inherited_sockets() -> None:
         inherited.close()
 
 
-os.register_at_fork(after_in_child=_close_inherited_sockets)
+register_at_fork(after_in_child=_close_inherited_sockets)
 
 
 def _unverified_tls() -> ssl.SSLContext:

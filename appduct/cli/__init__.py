@@ -9,9 +9,6 @@ from collections.abc import Sequence
 
 def main(args: Sequence[str] | None = None) -> int:
     """Runs this process's one command, and returns its exit code."""
-    if sys.platform == "win32":
-        print("appduct needs Unix sockets and file locks. On Windows, run it in WSL.", file=sys.stderr)
-        return 1
     exit_codes: list[int] = []
     if args is None:
         # Registered first, this runs last. It spares the process freeing every module before it exits.

@@ -91,5 +91,5 @@ def read_input(source: str) -> Raw:
     except ValueError as error:
         cause = str(error)
         if origin == "--input" and cause.startswith("is not JSON"):
-            cause += """. Quote it as in --input '{"sku": "A1"}', or name a file as @FILE"""
+            cause += """. Quote it as in --input '{"sku": "A1"}', write sku=A1, or name a file as @FILE"""
     raise AppductError("validation_error", f"{origin} {cause}.")

@@ -2,7 +2,7 @@
 
 import io
 import re
-import signal
+import threading
 from contextlib import closing, redirect_stderr, suppress
 from typing import Literal
 
@@ -26,8 +26,16 @@ def complete(
     context: click.Context, kinds: tuple[Names, ...], typed: str, default_session: str | None
 ) -> list[str]:
     names: list[str] = []
-    signal.signal(signal.SIGALRM, _give_up)
-    signal.alarm(_PATIENCE_SECONDS)
+    # On a thread, so that a daemon which is slow to answer does not hold up the shell.
+    asking = threading.Thread(target=_gather, args=[names, context, kinds, default_session], daemon=True)
+    asking.start()
+    asking.join(_PATIENCE_SECONDS)
+    return [name for name in dict.fromkeys(names) if name.startswith(typed) and _SAFE_NAME.fullmatch(name)]
+
+
+def _gather(
+    names: list[str], context: click.Context, kinds: tuple[Names, ...], default_session: str | None
+) -> None:
     with (
         suppress(AppductError, OSError),
         redirect_stderr(io.StringIO()),
@@ -43,12 +51,6 @@ def complete(
             # A tool's name comes first, or straight after a selector.
             elif kind != "tools" or words in ([], [selector]):
                 names += sorted(_of_session(daemon, kind, selector or default_session))
-    signal.alarm(0)
-    return [name for name in dict.fromkeys(names) if name.startswith(typed) and _SAFE_NAME.fullmatch(name)]
-
-
-def _give_up(*_: object) -> None:
-    raise TimeoutError
 
 
 def _words_of(context: click.Context) -> list[str]:

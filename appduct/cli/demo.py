@@ -3,7 +3,6 @@
 import os
 import queue
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,8 @@ from appduct.protocol.contract import SESSIONS_REVOKE
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
 from appduct.system import is_locked
+from appduct.system.foreground import WAIT_STEP_SECONDS, end_as_on_ctrl_c
+from appduct.system.terminal import shell_word
 
 if TYPE_CHECKING:
     from appduct.app import App
@@ -33,7 +34,7 @@ _STEPS = [
     ("The shop has connected to the daemon.", "sessions ls"),
     ("It has registered tools,", "tools ls"),
     ("and declared the events that it posts.", "events ls"),
-    ("Call a tool.", """tools call add_item --input '{"sku": "B2", "quantity": 2}'"""),
+    ("Call a tool.", "tools call add_item sku=B2 quantity=2"),
     ("A checkout ends after its call, so wait for the event.", "tools call checkout --wait-for 'checkout_*'"),
     ("The daemon keeps events, to be read from a cursor.", "events since 0"),
 ]
@@ -46,9 +47,7 @@ def demo(stay: bool) -> None:
 
     This runs a few commands against the shop, with a daemon of its own that it removes afterwards.
     """
-    # Being told to end, or losing the terminal, cleans up as Ctrl-C does.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
+    end_as_on_ctrl_c()
     if stay:
         _stay()
     else:
@@ -86,7 +85,10 @@ def _stay() -> None:
         _connect(shop, flags.state_dir)
         try:
             succeed({"sessionId": shop.session_id, "alias": shop.alias}, _invitation(shop.alias))
-            raise AppductError("unknown_session", f"The shop's session has ended: {endings.get()}.")
+            while True:
+                with suppress(queue.Empty):
+                    reason = endings.get(timeout=WAIT_STEP_SECONDS)
+                    raise AppductError("unknown_session", f"The shop's session has ended: {reason}.")
         except KeyboardInterrupt:
             pass
     # Left suspended, the session would stand in the way of the user's own app.
@@ -105,7 +107,7 @@ def _connect(shop: "App", state_dir: str | None) -> None:
 
 
 def _invitation(alias: str | None) -> str:
-    where = f" --state-dir {shlex.quote(locator().state.path)}" if flags.state_dir else ""
+    where = f" --state-dir {shell_word(locator().state.path)}" if flags.state_dir else ""
     return "\n".join(
         [
             f"The shop is connected as {alias}. Ctrl-C ends it. In another terminal, try:",

@@ -1,6 +1,5 @@
 """`appduct open`"""
 
-import signal
 from contextlib import closing, suppress
 
 import click
@@ -11,6 +10,7 @@ from appduct.cli.output import note, succeed
 from appduct.control.channel import run_blocking
 from appduct.protocol.contract import WaitForSession
 from appduct.protocol.errors import AppductError
+from appduct.system.foreground import end_as_on_ctrl_c
 
 
 @click.command(
@@ -31,7 +31,7 @@ from appduct.protocol.errors import AppductError
 def open(url: str, headless: bool, alias: str | None, timeout_ms: int | None) -> None:
     """Open a page, and wait for its session.
 
-    --headless takes the browser in APPDUCT_BROWSER, or else Chromium, Chrome, Edge or Firefox from PATH.
+    --headless takes the browser in APPDUCT_BROWSER, or else Chromium, Chrome, Edge or Firefox.
     """
     from appduct.pairing.browsers import Headless, Window
     from appduct.pairing.pages import TIMEOUT_MS, open_page, origin_of
@@ -39,7 +39,7 @@ def open(url: str, headless: bool, alias: str | None, timeout_ms: int | None) ->
     origin, kind = origin_of(url), Headless if headless else Window
     session, browser = run_blocking(open_page(channel(), kind, url, origin, alias, timeout_ms or TIMEOUT_MS))
     with closing(browser), suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        end_as_on_ctrl_c()
         text = f"Opened as {session.alias}. Next: `appduct tools call {session.alias} screen`."
         succeed({"sessionId": session.session_id, "alias": session.alias}, text)
         if isinstance(browser, Headless):

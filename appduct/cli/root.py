@@ -10,6 +10,7 @@ from appduct import __version__
 from appduct.cli import failures
 from appduct.cli.flags import add_global_options, flags, printing
 from appduct.cli.options import examples, refuse_repeats
+from appduct.system.terminal import prepare_output
 
 # Each command, and the module of `appduct.cli` that has it under that name.
 _MODULES = {
@@ -77,6 +78,7 @@ add_global_options(root)
 
 def execute(words: list[str]) -> int:
     flags.reset()
+    prepare_output()
     _replace_closed_streams()
     try:
         return _run(words)

@@ -1,7 +1,6 @@
 """What printing events, logs and the timeline have in common."""
 
 import os
-import select
 import stat
 import sys
 import threading
@@ -13,8 +12,9 @@ from appduct.cli.flags import flags
 from appduct.cli.output import write_lines
 from appduct.control.events import counters
 from appduct.protocol.contract import EventPage, LogPage, TimelinePage
+from appduct.system.terminal import THROUGH_A_PIPE, wait_until_unread
 
-SEEING_IT_WHOLE = "… marks what did not fit. Add `| cat` to see all of it."
+SEEING_IT_WHOLE = f"… marks what did not fit. Add `{THROUGH_A_PIPE}` to see all of it."
 
 
 def time_of_day(unix_ms: float) -> str:
@@ -41,11 +41,7 @@ def exit_when_the_reader_leaves() -> None:
     descriptor = sys.stdout.fileno()
 
     def watch() -> None:
-        pipe = select.poll()
-        # macOS reports a hang-up only to a poll that asks to write, and such a poll returns at once.
-        pipe.register(descriptor, select.POLLOUT)
-        while not any(state & (select.POLLERR | select.POLLHUP) for _, state in pipe.poll()):
-            time.sleep(0.2)
+        wait_until_unread(descriptor)
         os._exit(0)
 
     if stat.S_ISFIFO(os.fstat(descriptor).st_mode):

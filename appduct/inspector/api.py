@@ -28,6 +28,7 @@ from appduct.protocol.contract import Method, P, Params
 from appduct.protocol.errors import AppductError
 from appduct.protocol.signature import event_signature, summary, tool_signature
 from appduct.protocol.text import quoted
+from appduct.system.terminal import SHELL
 
 _SUMMARY_LENGTH = 120
 
@@ -107,7 +108,8 @@ class Api:
             "pairings": pairings,
             # What a copied command needs, to reach this daemon from any terminal.
             "socket": self._locator.foreign_socket,
-            "stateDir": None if state_dir == os.path.expanduser("~/.appduct") else state_dir,
+            "stateDir": None if state_dir == os.path.abspath(os.path.expanduser("~/.appduct")) else state_dir,
+            "shell": SHELL,
         }
 
     async def _pair(self, params: _Pair) -> object:

@@ -2,13 +2,13 @@
 
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from itertools import count
 from typing import Any
 
 from msgspec import Raw
+from twisted.internet import tcp
 from twisted.internet.defer import Deferred, maybeDeferred
-from twisted.internet.protocol import Factory, Protocol, connectionDone
+from twisted.internet.protocol import Protocol, connectionDone
 from twisted.internet.task import LoopingCall, deferLater
 from twisted.internet.threads import deferToThread
 from twisted.python.failure import Failure
@@ -76,13 +76,18 @@ class TwistedChannel:
             except AppductError as error:
                 self.problem = error.message
             else:
-                with closing(dialled):
-                    dialled.socket.setblocking(False)
-                    factory = Factory.forProtocol(lambda: _Connection(self))
-                    self.reactor.adoptStreamConnection(dialled.socket.fileno(), socket.AF_UNIX, factory)
+                self._adopt(socket.socket(fileno=dialled.socket.detach()))
                 await self._on_connect()
         if not self._first_attempt.called:
             self._first_attempt.callback(None)
+
+    def _adopt(self, connected: socket.socket) -> None:
+        """As `adoptStreamConnection` does, which Twisted does not offer on Windows."""
+        protocol = _Connection(self)
+        transport = tcp.Connection(connected, protocol, self.reactor)
+        transport.connected = True
+        transport.startReading()
+        protocol.makeConnection(transport)  # type: ignore[no-untyped-call]
 
 
 class _Connection(Protocol):

@@ -16,6 +16,7 @@ from twisted.python.failure import Failure
 
 from appduct.control.locator import Locator
 from appduct.inspector.service import InspectorService
+from appduct.system.foreground import HANG_UP
 
 
 def run_inspector(locator: Locator, port: int, on_ready: Callable[[InspectorService], None]) -> None:
@@ -34,8 +35,8 @@ def run_inspector(locator: Locator, port: int, on_ready: Callable[[InspectorServ
         reactor.stop()
 
     service.ready.addCallback(lambda _: on_ready(service)).addErrback(give_up)
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, lambda *_: reactor.callFromThread(reactor.stop))
+    if signal.getsignal(HANG_UP) == signal.SIG_DFL:
+        signal.signal(HANG_UP, lambda *_: reactor.callFromThread(reactor.stop))
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
     reactor.run()
     if failures:

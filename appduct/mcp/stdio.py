@@ -5,11 +5,10 @@ The event loop itself reads and writes. mcp's own stdio transport hands each rea
 
 import asyncio
 import json
-import os
 import selectors
-import signal
 from collections import deque
 from contextlib import suppress
+from io import RawIOBase
 from typing import Self
 
 from mcp import MCPError, types
@@ -20,6 +19,7 @@ from pydantic_core import from_json
 
 from appduct.control.locator import Locator
 from appduct.mcp.server import Context, build_server
+from appduct.system.foreground import selectable, when_asked_to_end
 
 _READ_BYTES = 64 * 1024
 _MOST_UNSENT_BYTES = 1024 * 1024
@@ -30,19 +30,14 @@ def serve(requests: int, replies: int, locator: Locator, scheme: str | None) -> 
     """Leaves the loop and its threads as they are, for a process that is about to exit."""
     # Unlike epoll and kqueue, select takes any stdin: a file, a terminal or /dev/null.
     loop = asyncio.SelectorEventLoop(selectors.SelectSelector())
-    was_blocking = os.get_blocking(replies)
-    os.set_blocking(replies, False)
-    try:
-        loop.run_until_complete(_serve(requests, replies, locator, scheme))
-    finally:
-        os.set_blocking(replies, was_blocking)
+    with selectable(requests, replies) as streams:
+        loop.run_until_complete(_serve(*streams, locator, scheme))
 
 
-async def _serve(requests: int, replies: int, locator: Locator, scheme: str | None) -> None:
+async def _serve(requests: RawIOBase, replies: RawIOBase, locator: Locator, scheme: str | None) -> None:
     writer = Writer(replies)
     reader = Reader(requests, writer)
-    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(stop, reader.end)
+    when_asked_to_end(asyncio.get_running_loop(), reader.end)
     server = build_server(locator, scheme)
     match await reader.peek():
         case types.JSONRPCRequest(method="initialize"):
@@ -76,8 +71,8 @@ class _Stream:
 
 
 class Writer(_Stream):
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self, file: RawIOBase) -> None:
+        self._file = file
         self._loop = asyncio.get_running_loop()
         self._unsent = bytearray()
         self.drained = asyncio.Event()
@@ -96,31 +91,29 @@ class Writer(_Stream):
 
     def _flush(self) -> None:
         try:
-            del self._unsent[: os.write(self._descriptor, self._unsent)]
-        except BlockingIOError:
-            pass
+            del self._unsent[: self._file.write(self._unsent) or 0]
         except OSError:  # Nobody reads any more.
             self._unsent.clear()
         if self._unsent and self.drained.is_set():
             self.drained.clear()
-            self._loop.add_writer(self._descriptor, self._flush)
+            self._loop.add_writer(self._file, self._flush)
         elif not self._unsent and not self.drained.is_set():
             self.drained.set()
-            self._loop.remove_writer(self._descriptor)
+            self._loop.remove_writer(self._file)
 
 
 class Reader(_Stream):
     """Answers a line that is not a message itself, through `writer`."""
 
-    def __init__(self, descriptor: int, writer: Writer) -> None:
-        self._descriptor = descriptor
+    def __init__(self, file: RawIOBase, writer: Writer) -> None:
+        self._file = file
         self._writer = writer
         self._loop = asyncio.get_running_loop()
         self._partial: list[bytes] = []
         self._messages: deque[SessionMessage] = deque()
         self._arrival: asyncio.Future[None] | None = None
         self._has_ended = False
-        self._loop.add_reader(descriptor, self._read)
+        self._loop.add_reader(file, self._read)
 
     def __aiter__(self) -> Self:
         return self
@@ -143,16 +136,16 @@ class Reader(_Stream):
 
     def end(self) -> None:
         self._has_ended = True
-        self._loop.remove_reader(self._descriptor)
+        self._loop.remove_reader(self._file)
         self._wake()
 
     def _read(self) -> None:
         try:
-            data = os.read(self._descriptor, _READ_BYTES)
-        except BlockingIOError:
-            return
+            data = self._file.read(_READ_BYTES)
         except OSError:
             data = b""
+        if data is None:
+            return
         *lines, rest = (data or b"\n").split(b"\n")
         for line in lines:
             if self._partial:

@@ -24,8 +24,11 @@ from appduct.control.locator import Locator
 from appduct.mcp.server import build_server
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir, write_private
+from appduct.system import fix_for_open_file
+from appduct.system.serving import listen_tcp
 
 _HOST = "127.0.0.1"
+_BACKLOG = 128
 # An open wait never ends by itself, so a stop cuts it off after this long.
 _GRACE_SECONDS = 1
 
@@ -89,7 +92,7 @@ class _HttpService(Service):
 
     def startService(self) -> None:
         try:
-            listener = socket.create_server((_HOST, self._port))
+            listener = listen_tcp(_HOST, self._port, _BACKLOG)
         except OSError as error:
             raise self._failure(
                 f"Cannot listen on port {self._port}: {error.strerror}. Change --port."
@@ -124,7 +127,7 @@ def _load_or_make_token(state: StateDir) -> str:
         with suppress(FileExistsError):
             write_private(path, secrets.token_hex(32).encode() + b"\n", overwrite=False)
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            if os.fstat(file.fileno()).st_mode & 0o077:
+            if fix_for_open_file(path, os.fstat(file.fileno())):
                 raise _unusable(path, "is open to other users. Delete it, and a new one is made")
             token = file.read().strip()
     except OSError as error:

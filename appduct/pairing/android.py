@@ -3,14 +3,11 @@
 import os
 import re
 import shlex
-import shutil
 
 from appduct.pairing.devices import Device, Outcome, output_of, run
 from appduct.pairing.errors import undelivered
 from appduct.protocol.text import printable
-
-# Where Android Studio puts the SDK, on macOS and on Linux.
-_USUAL_HOMES = "~/Library/Android/sdk", "~/Android/Sdk"
+from appduct.system.programs import ANDROID_HOMES, find_program
 
 # These three are AdbReceiver.kt's. With no receiver, a broadcast's result is 0.
 _RECEIVER = "appduct.android.AdbReceiver"
@@ -22,9 +19,9 @@ _BROADCAST_FLAGS = "0x10000020"
 
 def find_adb() -> str | None:
     named = filter(None, map(os.environ.get, ("ANDROID_HOME", "ANDROID_SDK_ROOT")))
-    homes = *named, *map(os.path.expanduser, _USUAL_HOMES)
-    tools = os.pathsep.join(os.path.join(home, "platform-tools") for home in homes)
-    return shutil.which("adb") or shutil.which("adb", path=tools)
+    homes = *named, *map(os.path.expanduser, ANDROID_HOMES)
+    tools = [os.path.join(home, "platform-tools") for home in homes]
+    return find_program("adb") or find_program("adb", tools)
 
 
 def list_devices() -> list[Device]:
@@ -80,7 +77,7 @@ def _adb() -> str:
     adb = find_adb()
     if adb is None:
         raise undelivered(
-            f"adb is not on PATH, nor under ANDROID_HOME, {' or '.join(_USUAL_HOMES)}. "
+            f"adb is not on PATH, nor under ANDROID_HOME, {' or '.join(ANDROID_HOMES)}. "
             "Install Android's platform tools."
         )
     return adb

@@ -13,9 +13,10 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from appduct.system.programs import APART, is_root, kill_with_children
 
 _CHROMIUM_FLAGS = [
     *("--headless", "--window-size=1280,800", "--no-first-run", "--no-default-browser-check"),
@@ -46,7 +47,7 @@ def _flags(browser: str, profile: str) -> list[str]:
         Path(profile, "user.js").write_text("".join(lines))
         return ["--headless", "--no-remote", "--profile", profile]
     # Chromium does not start as root with its sandbox, and containers mostly run as root.
-    return [*_CHROMIUM_FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    return [*_CHROMIUM_FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if is_root() else [])]
 
 
 def keep(browser: str, url: str, profile: str) -> None:
@@ -58,8 +59,8 @@ def keep(browser: str, url: str, profile: str) -> None:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         # Its temporary files then go with the profile.
-        env={**os.environ, "TMPDIR": profile},
-        process_group=0,
+        env={**os.environ, **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), profile)},
+        **APART,
     )
 
     def read_to_the_end(stream: IO[bytes]) -> None:
@@ -72,8 +73,7 @@ def keep(browser: str, url: str, profile: str) -> None:
     output.start()
     threading.Thread(target=read_to_the_end, args=[owner], daemon=True).start()
     is_over.wait()
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+    kill_with_children(process)
     process.wait()
     # Its output ends with the last of its processes, and then nothing writes to the profile.
     output.join(5)

@@ -1,23 +1,21 @@
 """Starts the person's own browser, or a headless one."""
 
 import os
-import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from appduct.protocol.errors import AppductError
 from appduct.protocol.text import printable, quoted
+from appduct.system.foreground import WAIT_STEP_SECONDS
+from appduct.system.programs import APART, INSTALLED_BROWSERS, find_program
 
 _SETTING = "APPDUCT_BROWSER"
 _KNOWN = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
     *("microsoft-edge", "microsoft-edge-stable", "firefox", "firefox-esr"),
-    *(
-        f"/Applications/{name}.app/Contents/MacOS/{name}"
-        for name in ("Chromium", "Google Chrome", "Microsoft Edge")
-    ),
-    "/Applications/Firefox.app/Contents/MacOS/firefox",
+    *INSTALLED_BROWSERS,
 )
 
 
@@ -32,7 +30,7 @@ def open_for_a_person(url: str) -> "subprocess.Popen[bytes]":
         stdin=nothing,
         stdout=nothing,
         stderr=nothing,
-        start_new_session=True,
+        **APART,
     )
 
 
@@ -68,11 +66,9 @@ class Headless:
 
     def __init__(self, url: str) -> None:
         self._path = _find()
-        command = [sys.executable, "-I", str(Path(__file__).with_name("browser_keeper.py")), self._path, url]
+        command = [sys.executable, "-P", "-m", "appduct.pairing.browser_keeper", self._path, url]
         pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
-        self._keeper = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=nothing, start_new_session=True
-        )
+        self._keeper = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nothing, **APART)
 
     def failure(self) -> str | None:
         if self._keeper.poll() is None:
@@ -83,7 +79,9 @@ class Headless:
         )
 
     def wait(self) -> None:
-        self._keeper.wait()
+        while self._keeper.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                self._keeper.wait(WAIT_STEP_SECONDS)
 
     def close(self) -> None:
         if self._keeper.stdout and not self._keeper.stdout.closed:
@@ -95,9 +93,9 @@ Browser = Headless | Window
 
 def _find() -> str:
     named = os.environ.get(_SETTING)
-    if path := next(filter(None, map(shutil.which, [named] if named else _KNOWN)), None):
+    if path := next(filter(None, map(find_program, [named] if named else _KNOWN)), None):
         return path
     if named:
         raise AppductError("delivery_error", f"{_SETTING} is {quoted(named)}, which is no program.")
-    message = f"No Chromium, Chrome, Edge or Firefox is on PATH. Install one, or set {_SETTING} to its path."
+    message = f"No Chromium, Chrome, Edge or Firefox was found. Install one, or set {_SETTING} to its path."
     raise AppductError("delivery_error", message)

@@ -1,14 +1,12 @@
 """The devices that a link can be opened on, the choice among them, and the running of adb and xcrun."""
 
-import os
-import signal
 import subprocess
 import tempfile
-from contextlib import suppress
 from typing import NamedTuple
 
 from appduct.pairing.errors import BadArgument, undelivered
 from appduct.protocol.text import printable, quoted
+from appduct.system.programs import APART, kill_with_children
 
 
 class Device(NamedTuple):
@@ -59,7 +57,7 @@ def run(label: str, *command: str) -> Outcome:
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, start_new_session=True
+                command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, **APART
             )
         except OSError as error:
             raise undelivered(f"`{label}` could not be run: {error.strerror}.") from None
@@ -69,8 +67,7 @@ def run(label: str, *command: str) -> Outcome:
             raise undelivered(f"`{label}` did not finish within {TIME_LIMIT_SECONDS:g} s.") from None
         finally:
             if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                kill_with_children(process)
                 process.wait()
         stdout.seek(0)
         stderr.seek(0)

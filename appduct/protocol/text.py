@@ -44,4 +44,5 @@ def quoted(text: str, longest: int = 80) -> str:
 
 def is_library_frame(frame: str) -> bool:
     """Whether a stack's line is in an installed package or in the language's own library."""
-    return re.search(r"node_modules/|node:|-packages/|/lib/python3|<frozen ", frame) is not None
+    places = r"(node_modules|-packages)[/\\]|node:|/lib/python3|\\Lib\\|<frozen "
+    return re.search(places, frame) is not None

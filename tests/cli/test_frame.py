@@ -180,9 +180,3 @@ def test_the_twistd_plugin_gives_the_same_output_and_exit_code(daemon, raw_app, 
 def test_python_dash_m():
     outcome = appduct("nope", "--json", program=[BIN / "python", "-m", "appduct"])
     assert (outcome.code, json.loads(outcome.out)["ok"]) == (64, False)
-
-
-def test_windows_is_told_to_use_wsl():
-    script = "import sys, appduct.cli; sys.platform = 'win32'; sys.exit(appduct.cli.main())"
-    code, _, err = appduct("--help", program=[BIN / "python", "-c", script])
-    assert (code, err.count("\n"), "WSL" in err) == (1, 1, True)

@@ -28,6 +28,7 @@ interface Overview {
   pairings: { sessionId: string; alias: string; device: Record<string, string>; lastUsedAt: string }[];
   socket: string | null;
   stateDir: string | null;
+  shell: "sh" | "powershell";
 }
 
 /** Where the contract allows any JSON, the page gets its text. */
