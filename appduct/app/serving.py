@@ -14,6 +14,7 @@ from appduct.app.encoding import cut_text
 from appduct.protocol.contract import LogLevel
 from appduct.protocol.frames import PostedRequest
 from appduct.protocol.limits import MAX_ID_LENGTH, MAX_URL_LENGTH
+from appduct.system.forking import register_at_fork
 
 # What a browser leaves unescaped in a path.
 _PLAIN_IN_A_PATH = "/!$&'()*+,:;=@[]|"
@@ -26,7 +27,7 @@ def _start_ids() -> None:
 
 _id_prefix, _numbers = "", itertools.count(1)
 _start_ids()
-os.register_at_fork(after_in_child=_start_ids)
+register_at_fork(after_in_child=_start_ids)
 
 
 class Request:

@@ -3,17 +3,15 @@
 import codecs
 import json
 import os
-import pty
 import signal
 import subprocess
 import tempfile
-import termios
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
-from tests.support.daemon import BIN, PATIENCE_SECONDS, eventually
+from tests.support.daemon import BIN, PATIENCE_SECONDS, Process, eventually
 
 APPDUCT = [BIN / "appduct"]
 
@@ -59,7 +57,7 @@ class Background:
         self._out, self._err = (Path(self._directory.name, name) for name in ("out", "err"))
         with self._out.open("wb") as out, self._err.open("wb") as err:
             streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
-            self.process = subprocess.Popen([*APPDUCT, *words], **streams | options)
+            self.process = Process([*APPDUCT, *words], **streams | options)
 
     @property
     def out(self):
@@ -67,7 +65,7 @@ class Background:
 
     @property
     def err(self):
-        return self._err.read_text()
+        return self._err.read_text("utf-8")
 
     def finish(self, how=None):
         if how:
@@ -90,7 +88,7 @@ class Terminal:
         self._columns = columns
 
     def __enter__(self):
-        self._screen, self.device = pty.openpty()
+        self._screen, self.device = os.openpty()
         self.resize(self._columns)
         os.set_blocking(self._screen, False)
         self.text, self._decode = "", codecs.getincrementaldecoder("utf-8")().decode
@@ -104,6 +102,8 @@ class Terminal:
         os.write(self._screen, keys)
 
     def resize(self, columns):
+        import termios
+
         termios.tcsetwinsize(self.device, (24, columns))
 
     @property

@@ -1,9 +1,9 @@
 import json
 import os
-import resource
 import signal
 import socket
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -175,8 +175,10 @@ def test_demo_stay_ends_when_it_is_revoked(daemon):
         assert shop.finish().code == 71
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit to fill another process's disk")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit to fill another process's disk")
 def test_a_stop_that_could_not_save_everything_says_so_and_fails(daemon, raw_app):
+    import resource
+
     app = raw_app(daemon).claim().settle()
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (16, resource.RLIM_INFINITY))
     app.post("unsaved")

@@ -1,6 +1,7 @@
 """A real `appduct ui` in its own process, and a plain client of its socket."""
 
 import json
+import signal
 import subprocess
 from urllib.parse import urlsplit
 
@@ -27,7 +28,7 @@ class Inspector:
     def close(self):
         """Stops it, and checks that it had nothing to complain of."""
         if not self.process.stdout.closed:
-            self.process.terminate()
+            self.process.send_signal(signal.SIGTERM)
             with self.process.stdout, self.process.stderr:
                 assert (self.process.wait(PATIENCE_SECONDS), self.process.stderr.read()) == (0, b"")
 
