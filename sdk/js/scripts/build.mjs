@@ -109,9 +109,15 @@ await Promise.all([
   bundle("dev-server.js", "dev-server/index.ts", { minifySyntax: true }),
   bundle("strip.js", "strip/index.ts"),
   bundle("vite.mjs", "plugins/vite.mts"),
-  ...["metro", "metro-transformer", "next", "next-loader", "next-entry-loader"].map((name) =>
-    bundle(`${name}.js`, `plugins/${name}.ts`),
-  ),
+  ...[
+    "metro",
+    "metro-transformer",
+    "next",
+    "next-loader",
+    "next-entry-loader",
+    "next-hot-loader",
+    "next-start-loader",
+  ].map((name) => bundle(`${name}.js`, `plugins/${name}.ts`)),
   ...["native", "page"].map((name) => bundle(`${name}-prelude.js`, `dev/${name}-prelude.ts`)),
   bundle("dev.mjs", "dev/page.ts"),
   ...["next", "vite"].map((name) => bundle(`${name}-prelude.mjs`, `dev/${name}-prelude.ts`)),

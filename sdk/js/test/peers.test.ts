@@ -4,9 +4,9 @@ import { identify } from "../src/relay/peers";
 
 const LAN = "203.0.113.7";
 
-function from(remoteAddress: string, headers: Record<string, string>) {
+function from(remoteAddress: string, headers: Record<string, string>, hasReadCode = false) {
   const request = { socket: { remoteAddress }, headers: { host: "localhost:5173", ...headers } };
-  return identify(request as unknown as IncomingMessage, (name) => name.endsWith(".shop.test"));
+  return identify(request as unknown as IncomingMessage, (name) => name.endsWith(".shop.test"), hasReadCode);
 }
 
 test.each<[string, Record<string, string>, string | undefined]>([
@@ -40,4 +40,16 @@ test.each<[string, Record<string, string>, string]>([
   ["127.0.0.1", { "x-forwarded-host": "a;b" }, "malformed"],
 ])("from %s with %j, it is refused: %s", (address, headers, cause) => {
   expect(from(address, headers).refusal).toContain(cause);
+});
+
+test.each<[string, string, object]>([
+  ["127.0.0.1", "http://localhost:8000", { peer: undefined }],
+  ["127.0.0.1", "http://[::1]:8000", { peer: undefined }],
+  ["127.0.0.1", "https://shop.test", { peer: "127.0.0.1@shop.test" }],
+  ["127.0.0.1", "http://10.0.2.2", { peer: "127.0.0.1@10.0.2.2" }],
+  [LAN, "http://localhost:8000", { peer: LAN }],
+  ["127.0.0.1", "null", { refusal: "its Origin is another site" }],
+  ["127.0.0.1", "http://$(reboot)", { refusal: "its Origin is another site" }],
+])("from %s, a page of %s that has read the server's scripts gets %j", (address, origin, admission) => {
+  expect(from(address, { origin }, true)).toEqual(admission);
 });

@@ -13,6 +13,7 @@ import type { AnyTool } from "./calls";
 import type { Client } from "./client";
 import { describeEvent, describeTool, type Descriptor } from "./descriptors";
 import { failure, messageOf } from "./errors";
+import { HotModules } from "./hot-modules";
 import { LOG_LEVELS } from "./logs";
 import { checkOptions } from "./options";
 import type { Pairing } from "./pairing";
@@ -29,6 +30,7 @@ export interface CoreApi extends Omit<Appduct, "observe"> {
   readonly connectThroughRelay: RelayEntry;
   readonly report: (error: AppductError) => void;
   readonly client: Client;
+  readonly modules: HotModules;
 }
 
 /** `connectLocally` is given by a host that can reach the control socket, and so needs no link. */
@@ -39,10 +41,12 @@ export function createApi(
 ): CoreApi {
   const warns = () => client.host.development && !client.isUnwanted;
   const stores = new Map<string, Disposer>();
+  const modules = new HotModules((action) => client.host.clock.after(0, action));
 
   function register<Definition>(registry: Registry<Definition>, descriptor: Descriptor, definition: Definition) {
     const dispose = () => registry.remove(descriptor.name, dispose);
     registry.put({ owner: dispose, descriptor, definition });
+    modules.note(`${registry.kind}:${descriptor.name}`, dispose);
     if (warns()) descriptor.notes.forEach((note) => client.warn(note));
     return dispose;
   }
@@ -83,11 +87,13 @@ export function createApi(
     stores.get(name)?.();
     const unsubscribe = logChanges(name, store, client.run.logs);
     stores.set(name, unsubscribe);
-    return () => {
+    const dispose = () => {
       withdraw();
       unsubscribe();
       if (stores.get(name) === unsubscribe) stores.delete(name);
     };
+    modules.note(`tool:store_${name}`, dispose);
+    return dispose;
   }
 
   function configure(options: Options): void {
@@ -111,5 +117,6 @@ export function createApi(
     connectThroughRelay: (url, defaultModel) => pairing.useRelay(url, defaultModel),
     report: client.report,
     client,
+    modules,
   };
 }

@@ -19,7 +19,7 @@ export class Registry<Definition> {
   private bytes = 0;
   private wire: Wire | undefined;
 
-  constructor(private readonly kind: "tool" | "event") {}
+  constructor(readonly kind: "tool" | "event") {}
 
   find(name: string): Entry<Definition> | undefined {
     return this.entries.get(name);

@@ -1,7 +1,7 @@
 import type { CoreApi } from "./api";
 
 /** A bundler may put several copies of the SDK in one process, as Next.js does. They meet under this global. */
-const SHARED_API = "appduct.client";
+export const SHARED_API = "appduct.client";
 
 /** The function that a test runner exposes to its own page. */
 export const TEST_LINK = "__APPDUCT_TEST_LINK__";

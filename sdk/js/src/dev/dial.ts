@@ -25,9 +25,9 @@ export function dial(
   else connect();
 }
 
-/** The same for the server that a page came from. `base` is the path that the app is served under. */
+/** The same for the server that a page came from. `base` is the path that the app is served under, or a whole URL. */
 export function dialFromPage(base: string, observe: boolean, devServer: DevServer, tools: ToolsFiles = {}): void {
   if (typeof document === "undefined" || !/^https?:$/.test(location.protocol)) return;
   const loading = Object.keys(tools).length > 0 ? afterPageScripts().then(() => loadTools(tools)) : undefined;
-  dial(location.origin + base.replace(/\/?$/, "/"), observe, devServer, loading, PROJECT_MODEL);
+  dial(new URL(base.replace(/\/?$/, "/"), location.origin).href, observe, devServer, loading, PROJECT_MODEL);
 }

@@ -1,31 +1,9 @@
 import { intercept, safely } from "../observe/hooks";
 import type { DevServer, Observer } from "../observe/observer";
-import type { Frame } from "../observe/stacks";
+import { askAtOnce, askByFrame } from "./next-frames";
 
 /** Next throws in order to redirect, to show a 404, and to leave a component to the browser. */
 const CONTROL_FLOW = /^(NEXT_|BAILOUT_)/;
-
-interface Traced {
-  value?: { originalStackFrame: { file: string | null; line1: number | null; column1: number | null } | null };
-}
-
-/** Asks as Next's own overlay does, which serves Turbopack and webpack alike. */
-async function mapFrames(frames: Frame[], observer: Observer): Promise<(Frame | undefined)[]> {
-  const asked = frames.map(({ name, file, line, column }) => ({
-    file: file.replace(/^https?:.*?\/_next(?=\/static\/)/, () => `file://${process.env.__NEXT_DIST_DIR}`),
-    methodName: name,
-    line1: line,
-    column1: column,
-    arguments: [],
-  }));
-  const body = JSON.stringify({ frames: asked, isServer: false, isEdgeServer: false, isAppDirectory: true });
-  const response = await observer.fetchUnseen("/__nextjs_original-stack-frames", { method: "POST", body });
-  const traced = (await response.json()) as Traced[];
-  return frames.map(({ name }, index) => {
-    const { file, line1, column1 } = traced[index]?.value?.originalStackFrame ?? {};
-    return file && line1 ? { name, file, line: line1, column: column1 ?? 1 } : undefined;
-  });
-}
 
 /** Next prints what a boundary caught through a console that it took before any of the app's code ran. */
 function watchRendering(observer: Observer): void {
@@ -45,8 +23,8 @@ function watchRendering(observer: Observer): void {
   });
 }
 
-export const nextServer: DevServer = {
-  mapFrames,
+export const nextServer = (base: string, asksByFrame: boolean): DevServer => ({
+  mapFrames: (frames, observer) => (asksByFrame ? askByFrame(frames, observer, base) : askAtOnce(frames, observer)),
   ownRequests: /^\/__nextjs_|\/_next\/static\//,
   watch(observer) {
     watchRendering(observer);
@@ -57,4 +35,4 @@ export const nextServer: DevServer = {
       return true;
     });
   },
-};
+});

@@ -20,6 +20,8 @@ export interface DevServer {
   readonly root?: string;
   /** Where `root` is in the project, such as "app/". */
   readonly rootInProject?: string;
+  /** Where the page's scripts come from, which a backend's page does not. */
+  readonly origin?: string;
   readonly mapFrames?: (frames: Frame[], observer: Observer) => ReturnType<MapFrames>;
   /** Matches the requests that the dev server's own client makes. */
   readonly ownRequests?: RegExp;

@@ -27,7 +27,7 @@ export function mapBySourceMaps(observer: Observer): MapFrames {
 
   async function mapFrame(frame: Frame): Promise<Frame | undefined> {
     const { file, line, column } = frame;
-    if (isLibrary(frame) || !file.startsWith(`${location.origin}/`)) return undefined;
+    if (isLibrary(frame) || !file.startsWith(`${observer.devServer?.origin ?? location.origin}/`)) return undefined;
     if (!maps.has(file)) {
       if (maps.size === MAX_MAPS) maps.clear();
       // The server may be back by the next error.
@@ -38,7 +38,7 @@ export function mapBySourceMaps(observer: Observer): MapFrames {
     const found = map && originalPositionFor(map, { line, column: Math.max(column - 1, 0) });
     if (!found?.source) return undefined;
     // Vite serves a file from outside its root under /@fs.
-    const path = decodeURIComponent(new URL(found.source, file).pathname).replace(/^.*\/@fs(?=\/)|^\//, "");
+    const path = decodeURIComponent(new URL(found.source, file).pathname).replace(/^.*\/@fs(\/(?=\w:)|(?=\/))|^\//, "");
     return { name: frame.name, file: path, line: found.line, column: found.column + 1 };
   }
 

@@ -1,5 +1,6 @@
 import { parse } from "stacktrace-parser";
 import { MAX_STACK } from "../core/logs";
+import { safely } from "./hooks";
 
 const MAX_LINE = 2048;
 const MAX_FRAMES_READ = 32;
@@ -34,14 +35,21 @@ export function isLibrary({ file }: Frame): boolean {
   return LIBRARY.test(file);
 }
 
+/** One spelling for a file, which a stack may give as a URL, or with Windows' backslashes. */
+function plainPath(file: string): string {
+  const [, ofUrl] = /^file:\/\/(?:\/(?=\w:))?(.*)/.exec(file) ?? [];
+  // Some bundlers write a file's URL without escaping it.
+  return (ofUrl === undefined ? file : (safely(() => decodeURIComponent(ofUrl)) ?? ofUrl)).replace(/\\/g, "/");
+}
+
 /** The app's own frames, as "checkout (src/cart.ts:12:7)", with paths from `root`. */
 export function describeFrames(frames: Frame[], root = "", rootInProject = ""): string[] {
   const own = frames.filter((frame) => !isLibrary(frame));
   const shown = own.length > 0 ? own : frames.filter(({ file }) => !SDK.test(file)).slice(0, LIBRARY_FRAMES);
   return shown.slice(0, MAX_STACK).map(({ name, file, line, column }) => {
     // Metro's URLs write their query after "//&".
-    const path = file.replace(/^file:\/\/|(\?|\/\/&).*/g, "");
-    const rest = path.startsWith(root) ? path.slice(root.length) : undefined;
+    const path = plainPath(file.replace(/(\?|\/\/&).*/, ""));
+    const rest = path.startsWith(plainPath(root)) ? path.slice(root.length) : undefined;
     const isUnderRoot = rest !== undefined && !/^\/|^[\w-]+:/.test(rest);
     const place = `${isUnderRoot ? rootInProject + rest : (rest ?? path)}:${line}:${column}`;
     return name ? `${name} (${place})` : place;

@@ -1,7 +1,10 @@
 // Metro transforms each file by itself, and drops no unused code. So the transformer only marks an import that tools alone
 // use; the resolver empties it if that changes nothing; and the finished graph shows whether the app has it anyway.
 import { join } from "node:path";
-import { loadsQuietly, moduleWouldShip, reachable, type ToolImport } from "../strip/index.js";
+import type { ToolImport } from "../strip/index.js";
+import { reachable } from "../strip/scripts";
+import { moduleWouldShip } from "../strip/stops";
+import { stripper } from "./stripper";
 
 const MARK = "appduct-tool-import:";
 const EMPTY = join(__dirname, "empty.js");
@@ -47,7 +50,7 @@ export function resolveMarked(resolve: Resolve): Resolve {
         return undefined;
       }
     };
-    if (marked?.isUnused && loadsQuietly(marked.specifier, context.originModulePath, fileOf))
+    if (marked?.isUnused && stripper().loadsQuietly(marked.specifier, context.originModulePath, fileOf))
       return { type: "sourceFile", filePath: EMPTY };
     return resolve(context, marked?.specifier ?? name, platform);
   };

@@ -1,8 +1,12 @@
 // Runs in Metro's workers, in front of the project's own transformer.
 import { createRequire } from "node:module";
-import { dirname, join, relative, resolve } from "node:path";
-import { handlerWouldShip, isScript, strip } from "../strip/index.js";
+import { join, resolve, sep } from "node:path";
+import { isScript } from "../strip/scripts";
+import { handlerWouldShip } from "../strip/stops";
+import { followModule, IMPORTS_SDK } from "./hot-updates";
 import { markImport } from "./metro-imports";
+import { specifierOf } from "./paths";
+import { stripper } from "./stripper";
 import { hashOf, TOOLS_FILE_NAME, toolsFileCandidates } from "./tools-file";
 
 /** Travels in `config.transformer`, which reaches the workers and is part of the cache's key. */
@@ -60,23 +64,30 @@ function edit(settings: Settings, path: string, data: Buffer, options: Options):
     return Buffer.concat([data, Buffer.from(ending)]);
   }
   const { environment = "client", dom } = customTransformOptions ?? {};
-  if (environment !== "client" || dom || !settings.startUpModules.includes(path)) return data;
+  if (environment !== "client" || dom || settings.startUpModules.length === 0) return data;
+  if (!settings.startUpModules.includes(path)) return followHotUpdates(data, path);
   // Metro runs a start-up module only if something in the bundle requires it. This function is never called.
-  const prelude = relative(dirname(path), settings.preludes[platform === "web" ? "web" : "native"]);
-  return Buffer.concat([data, Buffer.from(`\n;(function () { require(${JSON.stringify(`./${prelude}`)}); });\n`)]);
+  const prelude = specifierOf(settings.preludes[platform === "web" ? "web" : "native"], path);
+  return Buffer.concat([data, Buffer.from(`\n;(function () { require(${JSON.stringify(prelude)}); });\n`)]);
+}
+
+function followHotUpdates(data: Buffer, path: string): Buffer {
+  const source = path.split(sep).includes("node_modules") ? "" : data.toString();
+  const found = IMPORTS_SDK.test(source) && stripper().findDeclarations(source, path);
+  return found ? Buffer.from(followModule(source, path, found, "module.hot?.dispose")) : data;
 }
 
 /** Metro keeps a `require.context` up to date as files come and go. */
 function declarationsFor(prelude: string, { forPreludes }: Settings): string {
   const directories = ["", "src/"].map((prefix) => {
-    const directory = JSON.stringify(`./${relative(dirname(prelude), join(forPreludes.root, prefix))}`);
+    const directory = JSON.stringify(specifierOf(join(forPreludes.root, prefix), prelude));
     return `["${prefix}", require.context(${directory}, false, /^\\.\\/${TOOLS_FILE_NAME}/)]`;
   });
   return `const APPDUCT_PRELUDE = ${JSON.stringify(forPreludes)}, APPDUCT_TOOLS = () => [${directories.join()}];`;
 }
 
 function withoutTools(data: Buffer, path: string): Buffer {
-  const stripped = strip(data.toString(), path);
+  const stripped = stripper().strip(data.toString(), path);
   if (stripped?.handlerLines[0]) throw handlerWouldShip(`${path}:${stripped.handlerLines[0]}`);
   return stripped ? Buffer.from(stripped.text(markImport)) : data;
 }

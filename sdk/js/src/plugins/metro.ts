@@ -6,11 +6,12 @@ import { join, sep } from "node:path";
 import { optedInPlatforms } from "../native/expo-opt-in";
 import { isTurnedOff } from "../node/state-dir";
 import { createRelay } from "../relay/index.js";
-import { LIVE_CONDITION } from "../strip/index.js";
+import { LIVE_CONDITION } from "../strip/scripts";
 import { resolveMarked, stopIfToolsShip, type Graph, type Resolve } from "./metro-imports";
 import type { Settings } from "./metro-transformer";
 import type { PluginOptions } from "./options";
 import { hashOf } from "./tools-file";
+import { cannotConnect } from "./unserved";
 import { attachInFront, serverOf } from "./upgrades";
 
 const TRANSFORMER = join(__dirname, "metro-transformer.js");
@@ -47,8 +48,7 @@ interface MetroConfig {
 export function withAppduct<Config extends object>(config: Config, options: PluginOptions = {}): Config {
   if (config instanceof Promise) return config.then((given: object) => withAppduct(given, options)) as Config;
   const { projectRoot, transformerPath, transformer, resolver, serializer } = config as MetroConfig;
-  const runBeforeMain = serializer?.getModulesRunBeforeMainModule;
-  if (!projectRoot || !transformerPath || !runBeforeMain) {
+  if (!projectRoot || !transformerPath) {
     throw new TypeError("withAppduct needs Metro's whole config: wrap what getDefaultConfig or mergeConfig returns.");
   }
   const livePlatforms = optedInPlatforms(projectRoot);
@@ -60,7 +60,7 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
     transformerPath: createRequire(__filename).resolve(transformerPath, { paths }),
     preludes: PRELUDES,
     forPreludes: { observe: options.observe ?? true, root: join(projectRoot, sep) },
-    startUpModules: isTurnedOff() ? [] : runBeforeMain("index.js"),
+    startUpModules: isTurnedOff() ? [] : (serializer?.getModulesRunBeforeMainModule?.("index.js") ?? []),
     strip: !resolver?.unstable_conditionNames?.includes(LIVE_CONDITION),
     livePlatforms,
     version: hashOf(readFileSync(TRANSFORMER), readFileSync(join(__dirname, "strip.js"))),
@@ -75,17 +75,30 @@ export function withAppduct<Config extends object>(config: Config, options: Plug
       ...serializer,
       experimentalSerializerHook(graph: Graph, delta: unknown) {
         if (!graph.transformOptions.dev) stopIfToolsShip(graph);
-        return serializer.experimentalSerializerHook?.(graph, delta);
+        return serializer?.experimentalSerializerHook?.(graph, delta);
       },
     },
   };
-  return isTurnedOff() ? stripping : { ...stripping, ...connectApps(stripping, projectRoot) };
+  if (isTurnedOff()) return stripping;
+  if (appduct.startUpModules.length > 0) return { ...stripping, ...connectApps(stripping, projectRoot) };
+  const cause = "Metro's config lists no module in serializer.getModulesRunBeforeMainModule";
+  const line = `${cannotConnect(cause)} For a phone, run \`appduct sessions link\`.`;
+  return { ...stripping, server: onServing(config, () => console.warn(line)) };
 }
 
-function connectApps(
-  { transformer, resolver, serializer, symbolicator, server }: MetroConfig,
-  root: string,
-): MetroConfig {
+/** Metro's settings for its server, with an action for when it is about to serve. */
+function onServing({ server }: MetroConfig, action: () => void): MetroConfig["server"] {
+  return {
+    ...server,
+    enhanceMiddleware(middleware, metro) {
+      action();
+      return server?.enhanceMiddleware?.(middleware, metro) ?? middleware;
+    },
+  };
+}
+
+function connectApps(config: MetroConfig, root: string): MetroConfig {
+  const { transformer, resolver, serializer, symbolicator } = config;
   return {
     // The prelude finds the file for tools this way. Expo has it on already.
     transformer: { ...transformer, unstable_allowRequireContext: true },
@@ -103,14 +116,7 @@ function connectApps(
       customizeFrame: (frame: { file?: string | null }) =>
         frame.file?.startsWith(__dirname + sep) ? { collapse: true } : symbolicator?.customizeFrame?.(frame),
     },
-    server: {
-      ...server,
-      // Called only when Metro is about to serve.
-      enhanceMiddleware(middleware: unknown, metro: unknown) {
-        startRelay(root);
-        return server?.enhanceMiddleware?.(middleware, metro) ?? middleware;
-      },
-    },
+    server: onServing(config, () => startRelay(root)),
   };
 }
 

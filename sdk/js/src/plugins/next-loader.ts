@@ -1,6 +1,9 @@
 import { readdirSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-import { appImportsOf, dropQuietImports, handlerWouldShip, isScript, moduleWouldShip, strip } from "../strip/index.js";
+import { dirname, join, normalize, relative, sep } from "node:path";
+import { appImportsOf, dropQuietImports, strip } from "../strip/index.js";
+import { isScript } from "../strip/scripts";
+import { handlerWouldShip, moduleWouldShip } from "../strip/stops";
+import { withSlashes } from "./paths";
 import { existing } from "./tools-file";
 
 /** The files that Next.js loads by their names, in the project's root or its src. */
@@ -11,7 +14,7 @@ const IN_EVERY_APP = /^(next|react|react-dom|server-only|client-only)(\/|$)/;
 /** The part of webpack's loader context that is used here, and that Turbopack has too. */
 interface Context {
   resourcePath: string;
-  rootContext: string;
+  getOptions(): { root: string };
   addDependency(file: string): void;
   getResolve(options: object): (directory: string, specifier: string) => Promise<string>;
 }
@@ -36,12 +39,12 @@ async function resolve(context: Context, specifier: string, from: string): Promi
     .catch(() => undefined);
   // What this loader returns now depends on that file, too.
   if (file) context.addDependency(file);
-  return file || undefined;
+  return file ? normalize(file) : undefined;
 }
 
 /** Turbopack shows a loader no graph of modules, so this follows the imports of the project's own scripts. */
 async function appImports(context: Context, module: string): Promise<boolean> {
-  const found = new Set(entriesOf(context.rootContext));
+  const found = new Set(entriesOf(context.getOptions().root));
   for (const file of found) {
     if (found.has(module)) break;
     if (!isScript(file) || file.split(sep).includes("node_modules")) continue;
@@ -58,5 +61,5 @@ function entriesOf(root: string): string[] {
       readdirSync(directory, { recursive, encoding: "utf8" }).map((name) => join(directory, name)),
     );
   const files = [...list([".", "src"], false), ...list(["app", "pages", "src/app", "src/pages"], true)];
-  return files.filter((file) => ENTRY.test(relative(root, file).split(sep).join("/")));
+  return files.filter((file) => ENTRY.test(withSlashes(relative(root, file))));
 }

@@ -1,75 +1,109 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { IncomingMessage, Server } from "node:http";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { observeNext } from "../dev-server/index.js";
 import { isTurnedOff } from "../node/state-dir";
+import { parseFrames } from "../observe/stacks";
 import { createRelay, type Relay } from "../relay/index.js";
-import { LIVE_CONDITION, MAY_REGISTER, SCRIPT_EXTENSIONS } from "../strip/index.js";
+import { MAY_REGISTER } from "../strip/scripts";
+import { IMPORTS_SDK } from "./hot-updates";
+import { withRule, type BundlerConfig, type Rule } from "./next-rules";
+import { NextVersion } from "./next-version";
 import type { PluginOptions } from "./options";
+import { cannotConnect } from "./unserved";
 import { attachInFront } from "./upgrades";
 
-const STRIP_LOADER = join(__dirname, "next-loader.js");
-const ENTRY_LOADER = join(__dirname, "next-entry-loader.js");
 const ENTRY = "appduct-next-entry.js";
+/** The module that a page starts from, for each router and each bundler. */
+const FIRST_MODULES = ["app-next-dev.js", "app-next-turbopack.js", "next-dev.js", "next-dev-turbopack.js"];
 
-/** The parts of Next's and webpack's own types that are used here. The package depends on neither. */
-interface NextConfig {
+/** The parts of Next's own types that are used here. The package does not depend on Next.js. */
+interface NextConfig extends BundlerConfig {
   allowedDevOrigins?: string[];
   basePath?: string;
   instrumentationClientInject?: string[];
   serverExternalPackages?: string[];
   transpilePackages?: string[];
-  turbopack?: { rules?: Record<string, unknown> };
-  webpack?: ((config: WebpackConfig, context: unknown) => WebpackConfig) | null;
 }
 
-interface WebpackConfig {
-  module: { rules: unknown[] };
-  resolve: { conditionNames?: string[] };
-}
+const loader = (name: string, options = {}) => ({ loader: join(__dirname, `${name}.js`), options });
 
 /**
  * Connects each page to the daemon under `next dev`, and keeps tools and events out of what `next build` writes.
  * Takes the config as an object, a promise or a function, and returns the same kind.
  */
 export function withAppduct<Config extends object>(config: Config = {} as Config, options: PluginOptions = {}): Config {
-  if (typeof config === "function") {
-    return ((...args: unknown[]) =>
-      withAppduct((config as (...args: unknown[]) => object)(...args), options)) as Config;
+  const root = configDirectory() ?? process.cwd();
+  function wrap(given: object): object {
+    if (typeof given === "function")
+      return (...args: unknown[]) => wrap((given as (...args: unknown[]) => object)(...args));
+    if (given instanceof Promise) return given.then(wrap);
+    if (process.env.NODE_ENV !== "development") return stripBuild(given, root);
+    return isTurnedOff() ? given : connectPages(given, root, options);
   }
-  if (config instanceof Promise) return config.then((given: object) => withAppduct(given, options)) as Config;
-  if (process.env.NODE_ENV !== "development") return stripBuild(config) as Config;
-  return isTurnedOff() ? config : (connectPages(config, options) as Config);
+  return wrap(config) as Config;
 }
 
-let relay: Relay | undefined;
-
-function connectPages(config: NextConfig, { observe = true }: PluginOptions): NextConfig {
-  const root = configDirectory();
-  if (observe) observeNext(root ?? process.cwd());
-  // Next gives a config no hold on its server, and behind a rewrite every peer would seem to be on this machine.
-  // The config is loaded in the server's process, though, where Node announces each request.
-  subscribe("http.server.request.start", (message) => {
-    const { request, server } = message as { request: IncomingMessage; server: Server };
-    if (!request.url?.includes("/_next/")) return;
-    relay ??= createRelay({
-      root,
-      allowsHost: (name) => config.allowedDevOrigins?.some((pattern) => matchesDomain(name, pattern)) ?? false,
-    });
-    attachInFront(server, relay);
-  });
-  const use = { loader: ENTRY_LOADER, options: { base: `${config.basePath ?? ""}/`, observe } };
+function connectPages(config: NextConfig, root: string, { observe = true }: PluginOptions): NextConfig {
+  const version = new NextVersion(root);
+  if (version.isBefore("15")) {
+    onFirstRequest(() =>
+      console.warn(cannotConnect(`the plugin needs Next.js 15 or later, and this is ${version.text}`)),
+    );
+    return config;
+  }
+  if (observe) observeNext(root);
+  attachRelay(config, root);
+  const settings = { root, base: `${config.basePath ?? ""}/`, observe, asksByFrame: version.isBefore("15.2") };
+  const rules: Rule[] = [
+    { files: [ENTRY], use: loader("next-entry-loader", settings) },
+    { files: IMPORTS_SDK, use: loader("next-hot-loader"), appInBrowser: true },
+  ];
+  const withRules = rules.reduce((sum, rule) => withRule(sum, version, rule), config);
+  if (version.isBefore("16.3")) {
+    const use = loader("next-start-loader", { entry: join(__dirname, ENTRY) });
+    return withRule(withRules, version, { files: FIRST_MODULES, use });
+  }
   return {
-    ...withRule(config, ENTRY, { loaders: [use] }, () => ({ test: join(__dirname, ENTRY), use })),
+    ...withRules,
     instrumentationClientInject: ["appduct/next/entry", ...(config.instrumentationClientInject ?? [])],
   };
 }
 
+/**
+ * Next gives a config no hold on its server, and loads it in several processes. In the server's, Node announces each
+ * request.
+ */
+function onRequestForAsset(listener: (server: Server) => void): void {
+  subscribe("http.server.request.start", (message) => {
+    const { request, server } = message as { request: IncomingMessage; server: Server };
+    if (request.url?.includes("/_next/")) listener(server);
+  });
+}
+
+let hasHadRequest = false;
+
+function onFirstRequest(action: () => void): void {
+  onRequestForAsset(() => {
+    if (!hasHadRequest) action();
+    hasHadRequest = true;
+  });
+}
+
+let relay: Relay | undefined;
+
+/** Behind a rewrite, every peer would seem to be on this machine. */
+function attachRelay({ allowedDevOrigins = [] }: NextConfig, root: string): void {
+  const allowsHost = (name: string) => allowedDevOrigins.some((pattern) => matchesDomain(name, pattern));
+  onRequestForAsset((server) => attachInFront(server, (relay ??= createRelay({ root, allowsHost }))));
+}
+
 /** `next dev apps/shop` stays in the directory that it was run in, and tells a config nothing of its own. */
 function configDirectory(): string | undefined {
-  const found = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*)\/next\.config\./.exec(new Error().stack ?? "")?.[1];
-  return found?.startsWith("file:") ? fileURLToPath(found) : found;
+  const frames = parseFrames(new Error().stack?.split("\n") ?? []);
+  const file = frames.find((frame) => basename(frame.file).startsWith("next.config."))?.file;
+  return file && dirname(file.startsWith("file:") ? fileURLToPath(file) : file);
 }
 
 /** In `allowedDevOrigins`, `*` is one label and a leading `**` is one or more. */
@@ -82,36 +116,13 @@ function matchesDomain(name: string, pattern: string): boolean {
   return wanted.slice(0, open ? -1 : undefined).every((label, index) => label === "*" || label === labels[index]);
 }
 
-function stripBuild(config: NextConfig): NextConfig {
-  const rule = { condition: { content: MAY_REGISTER }, loaders: [STRIP_LOADER] };
-  const test = RegExp(`\\.(${SCRIPT_EXTENSIONS.join("|")})$`);
+function stripBuild(config: NextConfig, root: string): NextConfig {
+  const rule = { files: MAY_REGISTER, use: loader("next-loader", { root }), unlessLive: true };
   const { serverExternalPackages: external, transpilePackages = [] } = config;
   return {
-    ...withRule(config, `*.{${SCRIPT_EXTENSIONS.join()}}`, rule, ({ resolve }) =>
-      resolve.conditionNames?.includes(LIVE_CONDITION) ? undefined : { test, enforce: "pre", loader: STRIP_LOADER },
-    ),
+    ...withRule(config, new NextVersion(root), rule),
     // In the server's bundle it is inert. Left out of it, the live SDK would be copied to a standalone build.
     transpilePackages: [...transpilePackages, "appduct"],
     ...(external && { serverExternalPackages: external.filter((name) => name !== "appduct") }),
-  };
-}
-
-/** Adds a loader to whichever bundler runs. */
-function withRule(
-  config: NextConfig,
-  glob: string,
-  rule: object,
-  forWebpack: (webpack: WebpackConfig) => object | undefined,
-): NextConfig {
-  const rules = config.turbopack?.rules;
-  return {
-    ...config,
-    turbopack: { ...config.turbopack, rules: { ...rules, [glob]: [rule, rules?.[glob] ?? []].flat() } },
-    webpack(given, context) {
-      const webpack = config.webpack?.(given, context) ?? given;
-      const added = forWebpack(webpack);
-      if (added) webpack.module.rules.push(added);
-      return webpack;
-    },
   };
 }

@@ -1,14 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import {
-  dropQuietImports,
-  handlerWouldShip,
-  isScript,
-  LIVE_CONDITION,
-  moduleWouldShip,
-  reachable,
-  strip,
-} from "../strip/index.js";
+import { isScript, LIVE_CONDITION, MAY_REGISTER, reachable } from "../strip/scripts.js";
+import { handlerWouldShip, moduleWouldShip } from "../strip/stops.js";
+import { withSlashes } from "./paths.js";
 
 const INERT = new Map([
   ["appduct", "inert.mjs"],
@@ -77,7 +71,7 @@ export function productionPlugins() {
     /** A server's bundle would otherwise load the package as it runs. A library leaves the choice to the app. */
     resolveId(this: Context, id: string, _: unknown, { ssr }: { ssr?: boolean }) {
       const file = ssr && isInert(this) && !resolved.build.lib && INERT.get(id);
-      return file ? fileURLToPath(new URL(file, import.meta.url).href) : undefined;
+      return file ? withSlashes(fileURLToPath(new URL(file, import.meta.url).href)) : undefined;
     },
     generateBundle(this: Context, _: unknown, bundle: Bundle) {
       if (doubtsOf(this).size > 0) stopIfShipped(this, bundle, doubtsOf(this));
@@ -89,6 +83,8 @@ export function productionPlugins() {
 const fileOf = (id: string) => id.replace(/\?.*/, "");
 
 async function stripModule(context: Context, source: string, id: string) {
+  if (!MAY_REGISTER.test(source)) return undefined;
+  const { dropQuietImports, strip } = await import("../strip/index.js");
   const file = fileOf(id);
   const stripped = strip(source, file);
   if (!stripped) return undefined;

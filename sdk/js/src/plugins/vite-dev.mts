@@ -1,20 +1,28 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { basename, dirname, join, relative } from "node:path";
 import { observeVite } from "../dev-server/index.js";
+import type { Settings } from "../dev/vite-prelude.js";
 import { isTurnedOff } from "../node/state-dir.js";
 import { createRelay, type Relay } from "../relay/index.js";
+import { withSlashes } from "./paths.js";
 import { existing, toolsFileCandidates } from "./tools-file.js";
+import { cannotConnect } from "./unserved.js";
 import { attachInFront, listenForUpgrades, serverOf } from "./upgrades.js";
 
 // Every page loads this first, those of frameworks that have no index.html too.
-const VITE_CLIENT = /\/vite\/dist\/client\/client\.mjs$/;
+const VITE_CLIENT = /\/vite\/dist\/client\/client\.mjs(\?|$)/;
 const PRELUDE = "\0appduct-prelude";
 const PRELUDE_ID = "virtual:appduct-prelude";
 // The prelude cannot have an `import.meta.hot` of its own, which would import the client that imports it.
 const RUN_PRELUDE = `import startAppduct from "${PRELUDE_ID}";\nstartAppduct(createHotContext("/${PRELUDE_ID}"));\n`;
 // Otherwise an edit of any module that the tools import would reload the page.
 const TAKE_HOT_UPDATES = "import.meta.hot?.accept();\n";
+// It lasts through a restart of the server, as the pages may.
+const SECRET = randomUUID();
+const PROXY_DROPS_SOCKETS =
+  "[appduct] A page cannot connect, since the proxy in front of Vite does not pass WebSockets on. In most, set `ws: true`.";
 
 /** The parts of Vite's own types that are used here. The package does not depend on Vite. */
 interface DevServer {
@@ -25,14 +33,32 @@ interface DevServer {
     on(event: "all", listener: (event: string, file: string) => void): unknown;
   };
   moduleGraph: { getModuleById(id: string): object | undefined; invalidateModule(module: object): void };
-  ws: { send(payload: { type: "full-reload" }): void };
+  ws: { send(payload: { type: "full-reload" }): void; on(event: string, listener: () => void): void };
   ssrRewriteStacktrace(stack: string): string;
   config: {
     root: string;
-    server: { allowedHosts?: true | string[]; https?: unknown };
-    logger: { warn(line: string): void };
+    server: { allowedHosts?: true | string[]; https?: unknown; hmr?: unknown; ws?: unknown };
+    logger: { warn(line: string): void; warnOnce(line: string): void };
   };
 }
+
+export interface UserConfig {
+  experimental?: { bundledDev?: boolean };
+}
+
+const isDevServer = (command: string) => command === "serve" && !process.env.VITEST && !isTurnedOff();
+
+export const servesPages = ({ experimental }: UserConfig, { command }: { command: string }): boolean =>
+  isDevServer(command) && !experimental?.bundledDev;
+
+/** In this mode Vite serves its client past every plugin. */
+export const tellOfBundledDev = {
+  name: "appduct:bundled-dev",
+  apply: (_: unknown, { command }: { command: string }) => isDevServer(command),
+  configureServer({ config }: { config: DevServer["config"] & UserConfig }) {
+    if (config.experimental?.bundledDev) config.logger.warn(cannotConnect("Vite's experimental.bundledDev is on"));
+  },
+};
 
 export function connectPages(observe: boolean) {
   // A restart makes the new server before it closes the old, perhaps with this same plugin.
@@ -42,8 +68,7 @@ export function connectPages(observe: boolean) {
   let toolsFiles: string[] = [];
   return {
     name: "appduct",
-    apply: (_: unknown, { command }: { command: string }) =>
-      command === "serve" && !process.env.VITEST && !isTurnedOff(),
+    apply: servesPages,
     // Found late, they would make Vite reload the page.
     config: () => ({ optimizeDeps: { include: ["appduct", "appduct/vite/prelude"] } }),
     configureServer(server: DevServer) {
@@ -51,9 +76,10 @@ export function connectPages(observe: boolean) {
       // Nuxt gives Vite the project's app/ for its root.
       project = [root, dirname(root)].find((directory) => existsSync(join(directory, "package.json"))) ?? root;
       rootInProject = project === root ? "" : `${basename(root)}/`;
-      toolsFiles = toolsFileCandidates(root, project);
+      toolsFiles = toolsFileCandidates(root, project).map(withSlashes);
       reloadOnChange(server, toolsFiles);
       relays.push(startRelay(server));
+      tellOfProxy(server);
       if (observe) server.middlewares.use(observeVite(project, (stack) => server.ssrRewriteStacktrace(stack)));
     },
     closeBundle(this: { environment?: { name: string } }) {
@@ -64,9 +90,10 @@ export function connectPages(observe: boolean) {
       if (id !== PRELUDE) return undefined;
       const quote = JSON.stringify;
       const tools = existing(toolsFiles).map(
-        (file) => `${quote(relative(project, file))}: () => import(${quote(file)})`,
+        (file) => `${quote(withSlashes(relative(project, file)))}: () => import(${quote(file)})`,
       );
-      const args = `import.meta.env.BASE_URL, ${quote(project)}, ${quote(observe)}, hot, { ${tools.join()} }, ${quote(rootInProject)}`;
+      const settings: Settings = { root: withSlashes(project), rootInProject, observe, secret: SECRET };
+      const args = `import.meta.url, import.meta.env.BASE_URL, ${quote(settings)}, hot, { ${tools.join()} }`;
       return `import { start } from "appduct/vite/prelude";\nexport default (hot) => start(${args});\n`;
     },
     transform(code: string, id: string) {
@@ -80,6 +107,7 @@ function startRelay({ httpServer, middlewares, config }: DevServer): Relay {
   const relay = createRelay({
     root: config.root,
     allowsHost: (name) => allowsHost(config.server, name),
+    secret: SECRET,
     log: (line) => config.logger.warn(line),
   });
   const attach = (server: Server) => {
@@ -97,11 +125,20 @@ function startRelay({ httpServer, middlewares, config }: DevServer): Relay {
   return relay;
 }
 
+/** Vite's own socket goes around a proxy that refuses it. Unless the config has moved that socket, nothing else does so. */
+function tellOfProxy({ httpServer, ws, config }: DevServer): void {
+  const isMoved = [config.server.hmr, config.server.ws].some((given) => {
+    const { host, port, clientPort, server } = Object(given) as Record<string, unknown>;
+    return host ?? port ?? clientPort ?? server;
+  });
+  if (httpServer && !isMoved) ws.on("appduct:detour", () => config.logger.warnOnce(PROXY_DROPS_SOCKETS));
+}
+
 /** A hot update would leave a tool that was deleted from the file. */
 function reloadOnChange({ watcher, moduleGraph, ws, config }: DevServer, files: string[]): void {
-  watcher.add(files.filter((file) => !file.startsWith(join(config.root, "/"))));
+  watcher.add(files.filter((file) => !file.startsWith(`${config.root}/`)));
   watcher.on("all", (_, file) => {
-    if (!files.includes(file)) return;
+    if (!files.includes(withSlashes(file))) return;
     const prelude = moduleGraph.getModuleById(PRELUDE);
     if (!prelude) return;
     moduleGraph.invalidateModule(prelude);

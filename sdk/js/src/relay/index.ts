@@ -21,6 +21,8 @@ export interface RelayOptions {
   root?: string;
   /** Whether the server answers to a host name. IP addresses and localhost always pass. Default: no other does. */
   allowsHost?: (name: string) => boolean;
+  /** @internal A page of another origin may connect at `<secret>/__appduct`. Only the server's own scripts hold it. */
+  secret?: string;
   /** Takes each line for the terminal. Default: `console.warn`. */
   log?: (line: string) => void;
 }
@@ -36,7 +38,7 @@ export interface Relay {
 
 /** Carries the WebSockets that apps open to their dev server on to the daemon. It does nothing until the first one. */
 export function createRelay(options: RelayOptions = {}): Relay {
-  const { root = ".", allowsHost = () => false, log = console.warn } = options;
+  const { root = ".", allowsHost = () => false, secret, log = console.warn } = options;
   const project = projectOf(root);
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, autoPong: false });
   /** Where each socket is from. Undefined is this machine. */
@@ -61,7 +63,7 @@ export function createRelay(options: RelayOptions = {}): Relay {
 
   function handleUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): boolean {
     if (!request.url?.endsWith(`/${RELAY_PATH}`)) return false;
-    const admission = identify(request, allowsHost);
+    const admission = identify(request, allowsHost, !!secret && request.url.endsWith(`/${secret}/${RELAY_PATH}`));
     if (admission.refusal !== undefined) {
       tell(`A connection was refused, since ${admission.refusal}.`);
       refuse(socket, "403 Forbidden");

@@ -11,8 +11,15 @@ export type Admission =
   /** `peer` is undefined for one that is shown to be on this machine. */
   | { refusal?: undefined; peer: string | undefined };
 
-/** Decides who an upgrade request is from. Headers can make a peer less trusted, and never more. */
-export function identify(request: IncomingMessage, allowsHost: (name: string) => boolean): Admission {
+/**
+ * Decides who an upgrade request is from. Headers can make a peer less trusted, and never more. `hasReadCode` says that
+ * it has shown a secret from the server's own scripts, which lets in a page of another origin.
+ */
+export function identify(
+  request: IncomingMessage,
+  allowsHost: (name: string) => boolean,
+  hasReadCode = false,
+): Admission {
   const { host = "", origin } = request.headers;
   const name = hostName(host);
   if (name === undefined) return { refusal: "its Host is malformed" };
@@ -22,13 +29,15 @@ export function identify(request: IncomingMessage, allowsHost: (name: string) =>
   const fromHere = isThisMachine(address);
   // Only a proxy on this machine is believed.
   const publicHost = (fromHere && listed(request, "x-forwarded-host")[0]) || host;
-  if (origin !== undefined && !isOriginOf(publicHost, origin) && !isOriginOf(host, origin)) {
-    return { refusal: "its Origin is another site" };
-  }
+  const isCrossOrigin = origin !== undefined && !isOriginOf(publicHost, origin) && !isOriginOf(host, origin);
+  const site = isCrossOrigin && hasReadCode ? hostName(/^https?:\/\/(.*)/.exec(origin)?.[1] ?? "") : undefined;
+  if (isCrossOrigin && site === undefined) return { refusal: "its Origin is another site" };
 
   const publicName = hostName(publicHost);
   if (publicName === undefined) return { refusal: "its X-Forwarded-Host is malformed" };
   const client = fromHere ? forwardedClient(request, address) : address;
+  // A server with open CORS lets any site read its scripts.
+  if (site !== undefined && !isLocalhost(site) && !isThisMachine(site)) return { peer: `${client ?? address}@${site}` };
   const foreignName = [publicName, name].find((each) => !namesThisMachine(each));
   if (foreignName === undefined) return { peer: client };
   // To allow a peer under one name must not let in a site that points another name here.

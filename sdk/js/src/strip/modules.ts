@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { hasEffects } from "./effects";
 import { loadedBy } from "./imports";
 import { SCHEMA_LIBRARY } from "./schemas";
+import { isScript } from "./scripts";
 import { strip, type Stripped } from "./strip";
-import { isScript, readProgram } from "./syntax";
+import { readProgram } from "./syntax";
 import type { ToolImport } from "./tool-imports";
 
 /** Gives the file that `from` means by `specifier`, as the bundler sees it. */
@@ -80,11 +81,4 @@ export function appImportsOf(file: string): string[] {
   const found: string[] = [];
   readProgram(forApp, file).traverse({ enter: (path) => void found.push(loadedBy(path) ?? "") });
   return found.filter(Boolean);
-}
-
-/** The modules that the entries lead to. */
-export function reachable(entries: Iterable<string>, importsOf: (module: string) => Iterable<string>): Set<string> {
-  const found = new Set(entries);
-  for (const module of found) for (const next of importsOf(module)) found.add(next);
-  return found;
 }

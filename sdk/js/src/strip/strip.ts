@@ -5,10 +5,9 @@ import { findParts } from "./definitions";
 import { handlersLeft, isGuarded } from "./handlers";
 import { Leftovers } from "./leftovers";
 import { findRegistrations } from "./registrations";
+import { MAY_REGISTER } from "./scripts";
 import { readProgram } from "./syntax";
 import { cutImport, findToolImports, type ToolImport } from "./tool-imports";
-
-export const MAY_REGISTER = /["'`]appduct(\/react)?["'`]/;
 
 /** A module without its registrations, and without what only they used. */
 export interface Stripped {

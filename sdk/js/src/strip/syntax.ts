@@ -2,12 +2,6 @@ import { parse, type ParserPlugin } from "@babel/parser";
 import traverse, { type NodePath } from "@babel/traverse";
 import type { CallExpression, MemberExpression, Node, Program } from "@babel/types";
 
-export const SCRIPT_EXTENSIONS = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
-
-export function isScript(file: string): boolean {
-  return SCRIPT_EXTENSIONS.some((extension) => file.endsWith(`.${extension}`));
-}
-
 export function readProgram(source: string, file: string): NodePath<Program> {
   const typeScript: ParserPlugin[] = file.endsWith("x") ? ["typescript", "jsx"] : ["typescript"];
   const language: ParserPlugin[] = /\.[cm]?tsx?$/.test(file) ? typeScript : ["flow", "jsx"];

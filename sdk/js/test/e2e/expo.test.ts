@@ -1,7 +1,7 @@
 import { expect, onTestFailed, test, vi } from "vitest";
 import { startChild } from "../support/child";
 import { Daemon } from "../support/daemon";
-import { expectClean, expectOneSession, expectOneSessionAllDay, sessions } from "../support/dev-pages";
+import { expectClean, expectOneSession, expectOneSessionAllDay, open, sessions } from "../support/dev-pages";
 import {
   expectBuildError,
   expectEveryFaultOfAPage,
@@ -9,7 +9,7 @@ import {
   expectTool,
   serveFaulty,
 } from "../support/faults";
-import { expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
+import { expectDeletionsFollowed, expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -90,6 +90,19 @@ test("the Android bundle's faults are logged at their source lines, and it reloa
 });
 
 test("the file for tools is loaded, through its edits", () => expectToolsFile(project, expo));
+
+test("a hot update withdraws what it deletes", () => expectDeletionsFollowed(project, expo));
+
+test("with no start-up modules, Metro serves and the terminal names the relay", async () => {
+  project.edit(
+    "metro.config.js",
+    "module.exports",
+    "delete config.serializer.getModulesRunBeforeMainModule;\nmodule.exports",
+  );
+  const server = await project.serve(await Daemon.start(), expo);
+  await (await open(server.origin)).getByText("edition 1").waitFor();
+  expect(server.output()).toMatch(/getModulesRunBeforeMainModule.*appduct relay/);
+});
 
 test("APPDUCT=off adds nothing to the dev server", () => expectSwitchedOff(project, expo));
 

@@ -10,7 +10,7 @@ import {
 } from "../support/dev-pages";
 import { expectEveryFaultOfAPage, expectNothingObserved } from "../support/faults";
 import { canMakeMachines, otherMachine } from "../support/other-machine";
-import { expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
+import { expectDeletionsFollowed, expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
 import { expectClickFollowed, servedPaths } from "../support/servers";
 
@@ -107,6 +107,10 @@ test("observe: false records nothing", async () => {
 
 test.each(["--turbopack", "--webpack"])("with %s, the file for tools is loaded, through its edits", (bundler) =>
   expectToolsFile(project, (port) => [...next(port), bundler]),
+);
+
+test.each(["--turbopack", "--webpack"])("with %s, a hot update withdraws what it deletes", (bundler) =>
+  expectDeletionsFollowed(project, (port) => [...next(port), bundler]),
 );
 
 test("APPDUCT=off adds nothing to the dev server", () => expectSwitchedOff(project, next));

@@ -12,8 +12,15 @@ import {
   plantFaults,
   serveFaulty,
 } from "../support/faults";
-import { expectModulesSettled, expectSwitchedOff, expectToolsFile, WRAPPED_HANDLER } from "../support/plugins";
+import {
+  expectDeletionsFollowed,
+  expectModulesSettled,
+  expectSwitchedOff,
+  expectToolsFile,
+  WRAPPED_HANDLER,
+} from "../support/plugins";
 import { Project, type Command } from "../support/project";
+import { dialRelay } from "../support/relay-client";
 import { servedPaths } from "../support/servers";
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -55,14 +62,46 @@ test("a configured model wins, and Vite's allowedHosts hold", async () => {
   await expect.poll(server.output).toMatch(/appduct sessions allow \S+@a.shop.test/);
 });
 
-test("inside another server, it connects through a restart", async () => {
+test("inside another server, beside the app's own WebSockets, it connects through a restart", async () => {
   const daemon = await Daemon.start();
   const server = await project.serve(daemon, (port) => ["node", "server.mjs", port]);
-  await open(server.origin);
+  const page = await open(server.origin);
   await expectOneSession(daemon, { alias: "vite-shop", run: 1 });
+  const chat = 'new Promise((heard) => (new WebSocket("/chat").onmessage = ({ data }) => heard(data)))';
+  expect(await page.evaluate(chat)).toBe("hello");
   project.edit("vite.config.mjs", "plugins:", "clearScreen: false, plugins:");
   await expectOneSession(daemon, { alias: "vite-shop", run: 2 });
 });
+
+const neighbours = (daemon: Daemon, origin: string, env = {}) =>
+  project.serve(daemon, (port) => ["node", "neighbours.mjs", port, origin], { env });
+
+test("a backend's page and a proxy's connect, and a page that has not read Vite's scripts does not", async () => {
+  const { daemon, server } = await serveFaulty(project, vite);
+  const { origin } = await neighbours(daemon, server.origin);
+  for (const [index, path] of ["/backend", "/"].entries()) {
+    const page = await openFaulty(daemon, origin + path);
+    await expectOneSession(daemon, { alias: "vite-shop", run: index + 1 });
+    const { problems } = await daemon.request("tools.call", { name: "warn", args: {} });
+    expect(problems.lines.join()).toMatch(frameOf("low stock"));
+    await page.close();
+    await expectOneSession(daemon, { state: "suspended" });
+  }
+  expect(server.output()).not.toContain("[appduct]");
+  expect((await dialRelay(server.port, {}, { origin })).answer).toContain("403");
+
+  await open((await neighbours(daemon, server.origin, { NO_SOCKETS: "1" })).origin);
+  await expect.poll(server.output).toContain("set `ws: true`");
+});
+
+test("with bundledDev, the app works and the terminal names the relay", async () => {
+  project.edit("vite.config.mjs", "plugins:", "experimental: { bundledDev: true }, plugins:");
+  const server = await project.serve(await Daemon.start(), vite);
+  await (await open(server.origin)).getByText("edition 1").waitFor();
+  expect(server.output()).toMatch(/bundledDev is on.*appduct relay/);
+});
+
+test("a hot update withdraws what it deletes", () => expectDeletionsFollowed(project, vite));
 
 test("a build holds no tool, unless it keeps the live SDK", async () => {
   await project.run("vite", "build");

@@ -57,6 +57,54 @@ export async function expectToolsFile(project: Project, command: Command): Promi
   await expectAnswer("second", "tool_not_found");
 }
 
+const REGISTERING_COMPONENT = `import { exposeStore, registerEvent, registerTool } from "appduct";
+import { useState } from "react";
+import "./imported";
+registerTool({ name: "deleted", description: "A tool.", handler: () => 1 });
+for (const name of ["listed", "unlisted"]) registerTool({ name, description: "A tool.", handler: () => 2 });
+registerEvent({ name: "deleted_event", description: "An event." });
+exposeStore("deleted", { getState: () => ({}), subscribe: () => () => {} });
+export function Label() {
+  useState(() => void registerTool({ name: "in_function", description: "A tool.", handler: () => 3 }));
+  return "label 1";
+}
+`;
+
+export async function expectDeletionsFollowed(project: Project, command: Command): Promise<void> {
+  project.add({
+    "Label.jsx": REGISTERING_COMPONENT,
+    "imported.js":
+      'import { registerTool } from "appduct";\nregisterTool({ name: "other", description: "A.", handler: () => 4 });',
+  });
+  project.edit("App.jsx", "export default", 'import { Label } from "./Label";\nexport default');
+  project.edit("App.jsx", ">{edition}<", "><Label /><");
+  const daemon = await Daemon.start();
+  const page = await open((await project.serve(daemon, command)).origin);
+  const answers = (...names: string[]) =>
+    Promise.all(names.map((name) => daemon.call(name).catch(({ message }) => message.split(":")[0])));
+  const events = async () => JSON.stringify(await daemon.request("events.list"));
+  await expectEdition(daemon, 1);
+
+  // A page misses a change that is made before it has subscribed to them.
+  project.edit("Label.jsx", "label 1", "label 2");
+  const saveAndLook = () => (project.edit("Label.jsx", "\n", "\n\n"), page.getByRole("heading").textContent());
+  await expect.poll(saveAndLook, { interval: 1500 }).toBe("label 2");
+  expect(await answers("deleted", "unlisted", "in_function", "store_deleted")).toEqual([1, 2, 3, {}]);
+  expect(await events()).toContain("deleted_event");
+  const [{ run }] = await sessions(daemon);
+
+  const shorter = REGISTERING_COMPONENT.replace(/^.*"deleted.*/gm, "// $&").replace(', "unlisted"', "");
+  project.add({ "Label.jsx": shorter });
+  const gone = "tool_not_found";
+  await expect.poll(() => answers("deleted", "unlisted", "store_deleted")).toEqual([gone, gone, gone]);
+  expect(await answers("listed", "in_function")).toEqual([2, 3]);
+  expect(await events()).not.toContain("deleted_event");
+
+  project.add({ "Label.jsx": 'import "./imported";\nexport function Label() {\n  return "label 3";\n}\n' });
+  await expect.poll(() => answers("listed", "in_function", "other")).toEqual([gone, gone, 4]);
+  expect(await sessions(daemon), "The app was reloaded for a hot update").toMatchObject([{ run }]);
+}
+
 export async function expectSwitchedOff(project: Project, command: Command): Promise<void> {
   project.add({ "appduct.tools.js": "globalThis.hasTools = true;" });
   const daemon = await Daemon.start();
