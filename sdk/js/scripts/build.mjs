@@ -29,6 +29,16 @@ const shareErrors = {
     ),
 };
 
+/** The hosts share one validator for each format, which they load on first use. */
+const shareValidator = {
+  name: "share validator",
+  setup: ({ onResolve, initialOptions }) =>
+    onResolve({ filter: /^\.\.\/validator$/ }, () => ({
+      path: `./validator.${initialOptions.format === "esm" ? "mjs" : "js"}`,
+      external: true,
+    })),
+};
+
 async function bundle(file, source, options) {
   const { metafile } = await build({
     absWorkingDir: SDK,
@@ -42,7 +52,7 @@ async function bundle(file, source, options) {
     external: ["appduct", "react", "react-native", "@playwright/test"],
     // Without these, ws looks for optional native add-ons.
     define: { "process.env.WS_NO_BUFFER_UTIL": "true", "process.env.WS_NO_UTF_8_VALIDATE": "true" },
-    plugins: [shareLargeParts],
+    plugins: [shareLargeParts, shareValidator],
     metafile: true,
     ...options,
   });
@@ -75,8 +85,10 @@ const NATIVE_BUILTINS = { source: "native/gate.ts", plugins: [loadLate("require-
 function live(file, host, isDevelopment, builtins = NO_BUILTINS) {
   return bundle(file, "index.ts", {
     alias: { "#host": `./src/hosts/${host}.ts`, "#builtin": `./src/builtin/${builtins.source}` },
-    plugins: [shareLargeParts, ...builtins.plugins],
+    plugins: [shareLargeParts, shareValidator, ...builtins.plugins],
     banner: { js: `"use strict";\nconst IS_DEVELOPMENT = ${isDevelopment};` },
+    // Jest cannot run an `import()`.
+    supported: { "dynamic-import": file.endsWith(".mjs") },
     minifySyntax: host === "node",
   });
 }
@@ -89,7 +101,10 @@ function chooser(host, isLive) {
 
 function licenceOf(directory) {
   const file = readdirSync(directory).find((name) => /^licen[cs]e/i.test(name));
-  return `# ${directory.split("node_modules/").at(-1)}\n\n${readFileSync(`${directory}/${file}`, "utf8")}`;
+  const { name, license, author } = JSON.parse(readFileSync(`${directory}/package.json`, "utf8"));
+  // Some packages only name their licence.
+  const text = file ? readFileSync(`${directory}/${file}`, "utf8") : `${license} licence. By ${author}.\n`;
+  return `# ${name}\n\n${text}`;
 }
 
 process.chdir(SDK);
@@ -102,6 +117,9 @@ await Promise.all([
   live("page.live.js", "page", "true"),
   live("node.live.js", "node", NODE_IS_DEVELOPMENT),
   live("react-native.live.js", "react-native", "__DEV__", NATIVE_BUILTINS),
+  ...["js", "mjs"].map((extension) =>
+    bundle(`validator.${extension}`, "validator/index.ts", { minify: true, inject: ["src/validator/url.ts"] }),
+  ),
   bundle("react.js", "react.ts"),
   bundle("react.mjs", "react.ts"),
 

@@ -36,7 +36,7 @@ export const postEvent: Appduct["postEvent"] = api.postEvent;
 export const log: Appduct["log"] = api.log;
 /** Records the console, errors, requests and navigation from now on, as logs. The dev-server plugins call it. */
 export const observe: Appduct["observe"] = api.observe;
-/** Offers the tool `store_<name>`, which reads a Zustand or Redux store, and logs which of its keys change. */
+/** Offers the tool `store_<name>`, which reads a store, and logs which of its keys change. */
 export const exposeStore: Appduct["exposeStore"] = api.exposeStore;
 /**
  * Resolves to whether the session became active. Never rejects: the cause goes to the error listener. In Node it needs

@@ -134,11 +134,8 @@ export interface ConnectOptions {
 /** `warn` and `error` are problems, which a call's answer tells of. */
 export type LogLevel = "debug" | "info" | "warn" | "error";
 
-/** A Zustand or Redux store. */
-export interface Store {
-  getState(): unknown;
-  subscribe(listener: () => void): () => void;
-}
+/** A Redux, Zustand, Pinia, Svelte or MobX store, or any other object that holds state. */
+export type Store = object;
 
 export interface Appduct {
   registerTool: <Input extends Schema = JsonSchema, Output extends Schema = JsonSchema>(

@@ -216,7 +216,7 @@ describe("exposeStore", () => {
   test("a bad name or store throws", () => {
     const { app, store } = exposed({});
     expect(() => app.api.exposeStore("my store", store)).toThrow("name must be");
-    expect(() => app.api.exposeStore("cart", {} as never)).toThrow("getState and subscribe");
+    expect(() => app.api.exposeStore("cart", undefined as never)).toThrow("it must be a store");
   });
 });
 

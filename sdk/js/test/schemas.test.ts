@@ -2,7 +2,7 @@ import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { describe, expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { firstIssue } from "../src/core/json-schema";
+import { firstIssue } from "../src/validator";
 import { FakeApp } from "./conformance/fake-app";
 import { callTool } from "./support/call-tool";
 
@@ -111,24 +111,86 @@ test("an asynchronous schema is awaited", async () => {
 
 const tree = { properties: { child: { $ref: "#" }, n: { $ref: "#/$defs/a~1b" } }, $defs: { "a/b": { type: "null" } } };
 
-test.each<[Record<string, unknown>, unknown, unknown]>([
-  [{ type: "integer" }, 2, 2.5],
-  [{ type: ["string", "null"] }, null, []],
-  [{ const: { a: [1], b: 2 } }, { b: 2, a: [1] }, { a: [1] }],
-  [{ enum: ["a", 0] }, 0, false],
-  [{ required: ["toString"] }, { toString: 1 }, {}],
-  [{ properties: { a: true }, additionalProperties: false }, { a: 1 }, { constructor: 1 }],
-  [{ patternProperties: { "^x": true }, additionalProperties: false, type: "object" }, { x1: 1 }, 1],
-  [{ prefixItems: [{ type: "string" }], items: { type: "number" } }, ["a", 1], ["a", "b"]],
-  [{ anyOf: [{ type: "string" }, { minimum: 3 }] }, 3, 2],
-  [{ oneOf: [{ type: "string" }, { type: "null" }] }, null, 2],
-  [{ allOf: [{ exclusiveMinimum: 0 }, { exclusiveMaximum: 2 }] }, 1, 2],
-  [{ maximum: 2 }, 2, 3],
-  [{ minLength: 1, maxLength: 1 }, "😀", "ab"],
-  [{ minItems: 1, maxItems: 2 }, [1], []],
+const anchored = { properties: { n: { $ref: "#count" } }, $defs: { n: { $anchor: "count", type: "integer" } } };
+const withIds = {
+  $id: "https://shop.test/order.json",
+  properties: { n: { $ref: "parts/count.json#/$defs/n" } },
+  $defs: { n: { $id: "parts/count.json", $defs: { n: { type: "integer" } } } },
+};
+const draft7 = {
+  $schema: "http://json-schema.org/draft-07/schema#",
+  items: [{ type: "string" }],
+  additionalItems: false,
+};
+
+test.each<[Record<string, unknown>, unknown, unknown, string]>([
+  [{ type: "integer" }, 2, 2.5, 'n: type "number" is invalid. Expected "integer"'],
+  [{ type: ["string", "null"] }, null, [], 'n: type "array" is invalid. Expected "string", "null"'],
+  [{ const: { a: [1], b: 2 } }, { b: 2, a: [1] }, { a: [1] }, 'n: does not match {"a":[1],"b":2}'],
+  [{ enum: ["a", 0] }, 0, false, 'n: does not match any of ["a",0]'],
+  [{ required: ["toString"] }, { toString: 1 }, {}, "n.toString: is required"],
+  [{ dependentRequired: { card: ["cvc"] } }, {}, { card: 1 }, 'n: has "card" but does not have "cvc"'],
+  [
+    { properties: { a: true }, additionalProperties: false },
+    { a: 1 },
+    { constructor: 1 },
+    "n.constructor: is not allowed",
+  ],
+  [{ properties: { a: true }, additionalProperties: false }, {}, { _id: 1 }, "n._id: is not allowed"],
+  [{ properties: { a: false } }, { valueOf: 1 }, { a: 1 }, "n.a: is not allowed"],
+  [{ patternProperties: { "^x-": true }, additionalProperties: false }, { "x-1": 1 }, { y: 1 }, "n.y: is not allowed"],
+  [{ allOf: [{ properties: { a: true } }], unevaluatedProperties: false }, { a: 1 }, { b: 1 }, "n.b: is not allowed"],
+  [{ propertyNames: { maxLength: 1 } }, { a: 1 }, { ab: 1 }, 'n: Property name "ab" does not match schema'],
+  [
+    { prefixItems: [{ type: "string" }], items: { type: "number" } },
+    ["a", 1],
+    ["a", "b"],
+    'n.1: type "string" is invalid. Expected "number"',
+  ],
+  [{ anyOf: [{ type: "string" }, { minimum: 3 }] }, 3, 2, "n: does not match any subschemas"],
+  [{ oneOf: [{ minimum: 1 }, { maximum: 2 }] }, 3, 2, "n: does not match exactly one subschema (2 matches)"],
+  [{ not: { type: "string" } }, 1, "a", 'n: matched "not" schema'],
+  [{ maximum: 0 }, 0, 2, "n: 2 is greater than 0"],
+  [{ minimum: 0, exclusiveMinimum: true }, 0.5, -1, "n: -1 is less than 0"],
+  [{ multipleOf: 0.01 }, 19.99, 0.001, "n: 0.001 is not a multiple of 0.01"],
+  [{ minLength: 1, maxLength: 1 }, "😀", "ab", "n: String is too long (2 > 1)"],
+  [{ minItems: 1 }, [1], [], "n: Array has too few items (0 < 1)"],
+  [{ uniqueItems: true }, [1, 2], [1, 1], "n: Duplicate items at indexes 0 and 1"],
+  [{ contains: { const: 1 } }, [1], [2], "n: Array does not contain item matching schema"],
+  [{ pattern: "^\\p{L}$" }, "é", "hunter2", "n: String does not match pattern"],
+  [{ pattern: "^\\d\\-\\d$" }, "1-2", "12", 'n: String does not match format "^\\d\\-\\d$"'],
+  [{ format: "email", minLength: "wrong", maxLength: 1 }, "b", "ab", "n: String is too long (2 > 1)"],
+  [{ required: true, properties: { "a/b é": false } }, {}, { "a/b é": 1 }, "n.a/b é: is not allowed"],
+])("the raw schema %j takes %j and refuses %j", async (schema, good, bad, message) => {
+  const tool = { inputSchema: { properties: { n: schema } } };
+  expect(await callTool(tool, { n: good })).toHaveProperty("result");
+  expect((await callTool(tool, { n: bad })).error).toEqual({ type: "tool_input_validation_error", message });
+});
+
+test.each<[Record<string, unknown>, object, object]>([
   [tree, { child: { n: null } }, { child: { child: { n: 1 } } }],
-  [{ type: "string", pattern: "^a", minLength: "wrong" }, "b", 1],
-])("the raw schema %j takes %j and refuses %j", (schema, good, bad) => {
-  expect(firstIssue(schema, good)).toBeUndefined();
-  expect(firstIssue(schema, bad)).toBeDefined();
+  [anchored, { n: 1 }, { n: "1" }],
+  [{ properties: { m: { $id: "count" }, n: { $id: "count", type: "integer" } } }, { n: 1 }, { n: "1" }],
+  [{ $schema: "http://json-schema.org/schema#", required: ["n"] }, { n: 1 }, {}],
+  [withIds, { n: 1 }, { n: "1" }],
+  [{ $schema: draft7.$schema, properties: { n: draft7 } }, { n: ["a"] }, { n: ["a", "b"] }],
+])("a reference or a draft is followed (%#)", async (inputSchema, good, bad) => {
+  expect(await callTool({ inputSchema }, good)).toHaveProperty("result");
+  expect((await callTool({ inputSchema }, bad)).error.message).toMatch(/^(child\.child\.)?n[.:]/);
+});
+
+test.each([
+  [{ $ref: "#count" }, '$ref "#count", which points at no schema'],
+  [{ $id: "https://shop.test/a.json", $ref: "https://other.test/a.json" }, "points at no schema"],
+  [{ $anchor: "self", not: { $ref: "#self" } }, "comes back to itself"],
+  [{ pattern: "(?P<id>a)" }, 'pattern "(?P<id>a)", which JavaScript cannot read'],
+])("the raw schema %j is refused", (payloadSchema, cause) => {
+  expect(() => new FakeApp().api.registerEvent({ name: "at", description, payloadSchema })).toThrow(cause);
+});
+
+test("a raw schema that the app changes in place is checked as it is now", () => {
+  const schema = { enum: ["a"] };
+  expect(firstIssue(schema, "b")).toBeDefined();
+  schema.enum.push("b");
+  expect(firstIssue(schema, "b")).toBeUndefined();
 });

@@ -18,7 +18,8 @@ import { LOG_LEVELS } from "./logs";
 import { checkOptions } from "./options";
 import type { Pairing } from "./pairing";
 import type { Registry } from "./registry";
-import { logChanges, storeTool } from "./stores";
+import { storeTool } from "./store-tool";
+import { expose } from "./stores";
 import { isText } from "./text";
 import { warnAboutPost } from "./warnings";
 
@@ -71,7 +72,7 @@ export function createApi(
 
   function postEvent(name: string, payload?: unknown): void {
     client.run.post(name, payload);
-    if (warns() && isText(name)) warnAboutPost(name, payload, client.events.find(name)?.definition, client.warn);
+    if (warns() && isText(name)) warnAboutPost(name, payload, client.events.find(name)?.definition, client);
   }
 
   function log(level: LogLevel, message: string): void {
@@ -82,10 +83,11 @@ export function createApi(
   }
 
   function exposeStore(name: string, store: Store): Disposer {
-    const withdraw = registerTool(storeTool(name, store));
+    const { getState, follow } = expose(name, store, client);
+    const withdraw = registerTool(storeTool(name, getState));
     // A module that is reloaded in place exposes its store again.
     stores.get(name)?.();
-    const unsubscribe = logChanges(name, store, client.run.logs);
+    const unsubscribe = follow();
     stores.set(name, unsubscribe);
     const dispose = () => {
       withdraw();

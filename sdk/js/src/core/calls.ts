@@ -198,7 +198,7 @@ class Call {
     if (this.over) return;
     if (!schema) return next(value);
     whenReady<Checked<unknown>>(
-      () => check(schema, value),
+      () => check(schema, value, this.around.host),
       (checked) => (checked.issues ? this.fail(errorType, describeIssues(checked.issues)) : next(checked.value)),
       (thrown) => this.fail(errorType, messageOf(thrown)),
     );

@@ -1,8 +1,8 @@
 import { messageOf } from "./errors";
 import { MAX_CONTENT_BYTES } from "./frames";
 import { encode, isObject, type JsonObject } from "./json";
-import { findFlaw } from "./json-schema";
 import { holdsStandardSchema, isStandard, toJsonSchema, type Side } from "./schema";
+import { findFlaw } from "./schema-flaws";
 import { isText, MAX_TEXT, printable, utf8Length } from "./text";
 
 const NAME = /^[\w-]{1,64}$/;

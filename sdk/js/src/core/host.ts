@@ -1,4 +1,4 @@
-import type { Device, Disposer, SessionStorage } from "../types";
+import type { Device, Disposer, Issue, JsonSchema, SessionStorage } from "../types";
 
 /** Everything the core needs from a platform. */
 export interface Host {
@@ -17,6 +17,12 @@ export interface Host {
   uniqueId(): string;
   warn(message: string): void;
   createAbortController(): { readonly signal: AbortSignal; abort(): void };
+  /** Gives `src/validator`, which is a file of its own in the package. */
+  loadValidator(): Validator | Promise<Validator>;
+}
+
+export interface Validator {
+  firstIssue(schema: JsonSchema, value: unknown): Issue | undefined;
 }
 
 export interface Clock {

@@ -1,6 +1,6 @@
 import type { Checked, Issue, Schema, StandardSchema } from "../types";
+import type { Host, Validator } from "./host";
 import { encode, isObject } from "./json";
-import { firstIssue } from "./json-schema";
 
 export type Side = "input" | "output";
 
@@ -31,7 +31,7 @@ export function toJsonSchema(schema: unknown, side: Side): unknown {
   return cache.get(schema);
 }
 
-export function check(schema: Schema, value: unknown): Checked<unknown> | Promise<Checked<unknown>> {
+export function check(schema: Schema, value: unknown, host: Host): Checked<unknown> | Promise<Checked<unknown>> {
   if (isStandard(schema)) return schema["~standard"].validate(value);
   let onWire: unknown;
   try {
@@ -41,8 +41,12 @@ export function check(schema: Schema, value: unknown): Checked<unknown> | Promis
     // Sending it will fail, with the better message.
     return { value };
   }
-  const issue = firstIssue(schema, onWire);
-  return issue ? { issues: [issue] } : { value };
+  const judge = (validator: Validator) => {
+    const issue = validator.firstIssue(schema, onWire);
+    return issue ? { issues: [issue] } : { value };
+  };
+  const validator = host.loadValidator();
+  return "then" in validator ? validator.then(judge) : judge(validator);
 }
 
 export function describeIssues(issues: readonly Issue[]): string {

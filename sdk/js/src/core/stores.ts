@@ -1,122 +1,142 @@
-import type { Store } from "../types";
-import type { AnyTool } from "./calls";
-import { isError, isObject } from "./json";
+// Reads and follows each kind of store. The app may be inside one of its own effects when it exposes or changes a store,
+// and whatever we read then would become that effect's dependency. So a reactive store is read only in a later microtask.
+import type { Disposer, Store } from "../types";
+import type { Client } from "./client";
+import { messageOf } from "./errors";
+import { isObject, type JsonObject } from "./json";
 import type { Logs } from "./logs";
-import { abridge } from "./text";
+import { nameSome, partsOf } from "./store-tool";
 
-const MAX_ANSWER = 16 * 1024;
-const MAX_KEYS_NAMED = 20;
-/** Ever coarser views of a value. The first that fits is the answer. */
-const VIEWS = [
-  { depth: 32, width: Infinity, text: MAX_ANSWER / 2 },
-  { depth: 4, width: 50, text: 1000 },
-  { depth: 2, width: 50, text: 200 },
-  { depth: 1, width: 50, text: 100 },
-];
+/** A change is named to this depth, as in `cart.items`. */
+const LEVELS = 2;
 
-type View = (typeof VIEWS)[number];
-
-/** Undefined for a value that has no parts. A Zustand store keeps its actions among its state. */
-function partsOf(value: unknown): [string, unknown][] | undefined {
-  if (typeof value !== "object" || value === null || value instanceof Date || isError(value)) return undefined;
-  if (value instanceof Map) return Array.from(value, ([key, part]) => [String(key), part]);
-  if (value instanceof Set) return Object.entries(Array.from(value));
-  return Object.entries(value).filter(([, part]) => typeof part !== "function");
+interface ReduxStore {
+  getState(): unknown;
+  subscribe(changed: () => void): Disposer;
 }
 
-const isList = (value: unknown) => Array.isArray(value) || value instanceof Set;
-
-/** JSON for any value, and whether it fits. It stops early on one that does not, so a circle is no harm. */
-function outline(root: unknown, { depth, width, text }: View): { json: unknown; fits: boolean } {
-  let room = MAX_ANSWER;
-  function show(value: unknown, levels: number): unknown {
-    const parts = partsOf(value);
-    if (!parts) {
-      const isJson = value === null || value === undefined || typeof value === "boolean" || Number.isFinite(value);
-      // eslint-disable-next-line @typescript-eslint/no-base-to-string
-      const leaf = isJson ? value : abridge((value instanceof Date && value.toJSON()) || String(value), text);
-      room -= JSON.stringify(leaf ?? null).length;
-      return leaf;
-    }
-    const [noun, shown] = [isList(value) ? "items" : "keys", [] as [string, unknown][]];
-    if (levels === 0 && parts.length > 0) return show(`<${parts.length} ${noun}>`, 0);
-    for (const [key, part] of parts) {
-      if (room < 0 || shown.length === width) break;
-      room -= isList(value) ? 3 : key.length + 6;
-      shown.push([key, show(part, levels - 1)]);
-    }
-    if (shown.length < parts.length) shown.push(["…", `<${parts.length - shown.length} more ${noun}>`]);
-    return isList(value) ? shown.map(([, part]) => part) : Object.fromEntries(shown);
-  }
-  return { json: show(root, depth), fits: room >= 0 };
+interface PiniaStore {
+  $state: unknown;
+  $subscribe(changed: () => void, options: { detached: boolean }): Disposer;
 }
 
-function fitted(value: unknown): unknown {
-  let view: ReturnType<typeof outline> | undefined;
-  VIEWS.some((each) => (view = outline(value, each)).fits);
-  return view?.json ?? null;
+/** It calls back at once, and at each change. Svelte takes RxJS's way to unsubscribe too. */
+interface SvelteStore {
+  subscribe(take: (state: unknown) => void): Disposer | { unsubscribe(): void };
 }
 
-function nameSome(keys: string[]): string {
-  const more = keys.length - MAX_KEYS_NAMED;
-  return keys.slice(0, MAX_KEYS_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+export interface Exposed {
+  readonly getState: () => unknown;
+  /** Begins to log the keys that change, and never their values. */
+  readonly follow: () => Disposer;
 }
 
-/** The value stays under its keys, since those are how the daemon knows a secret. */
-function read(value: unknown, path: string[], at = 0): unknown {
-  const key = path[at];
-  if (key === undefined) return fitted(value);
-  const parts = partsOf(value) ?? [];
-  const found = parts.find(([each]) => each === key);
-  if (found) return { [key]: read(found[1], path, at + 1) };
-  const place = at === 0 ? "The state" : `"${path.slice(0, at).join(".")}"`;
-  throw new RangeError(`${place} has no "${key}". Its keys are ${nameSome(parts.map(([each]) => each)) || "none"}.`);
-}
+const has = (store: Store, method: string) => typeof (store as JsonObject)[method] === "function";
+const isPlain = (value: unknown): value is JsonObject =>
+  isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
+/** A MobX store may have an action named `subscribe`, which is not ours to call. */
+const isMobx = (store: Store) => Object.getOwnPropertySymbols(store).some((key) => String(key).includes("mobx"));
 
-/** An object's own values. A getter is left out, since running it is the app's business. */
-function valuesIn(object: unknown): Record<string, unknown> {
-  const properties = Object.entries(Object.getOwnPropertyDescriptors(object)).filter(([, each]) => each.enumerable);
-  return Object.fromEntries(properties.map(([key, { value }]) => [key, value as unknown]));
-}
+/** A getter is left out, since running it is the app's business. */
+const dataIn = (value: unknown) =>
+  partsOf(value, (object) => Object.keys(object).filter((key) => !Object.getOwnPropertyDescriptor(object, key)?.get));
 
-/** Both kinds of store replace what changes, so identity tells. */
-function changedPaths(before: unknown, after: unknown, levels: number, path = ""): string[] {
+function changedPaths(before: unknown, after: unknown, levels = LEVELS, path = ""): string[] {
   if (Object.is(before, after)) return [];
-  const isPlain = (value: unknown) => isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
   if (levels === 0 || !isPlain(before) || !isPlain(after)) return [path || "the state"];
-  const [old, next] = [valuesIn(before), valuesIn(after)];
-  return Object.keys({ ...old, ...next }).flatMap((key) =>
-    changedPaths(old[key], next[key], levels - 1, path ? `${path}.${key}` : key),
+  const [old, next] = [new Map(dataIn(before)), new Map(dataIn(after))];
+  return Array.from(new Map([...old, ...next]).keys()).flatMap((key) =>
+    changedPaths(old.get(key), next.get(key), levels - 1, path ? `${path}.${key}` : key),
   );
 }
 
-export function storeTool(name: string, store: Store): AnyTool {
-  if (typeof name !== "string" || !/^[\w-]{1,58}$/.test(name)) {
-    throw new TypeError("Invalid store: name must be 1 to 58 of a-z, A-Z, 0-9, _ and -.");
+/** A text that changes when anything inside the value does. */
+function fingerprint(root: unknown): string {
+  let text = "";
+  const objects = new Set<unknown>();
+  function note(value: unknown): void {
+    if (typeof value === "object" && value && !(value instanceof Date)) objects.add(value);
+    else text += `${typeof value} ${String(value instanceof Date ? value.getTime() : value)}`;
   }
-  if (typeof store?.getState !== "function" || typeof store.subscribe !== "function") {
-    throw new TypeError(`Invalid store "${name}": it must have getState and subscribe, as Zustand's and Redux's do.`);
-  }
-  return {
-    name: `store_${name}`,
-    description: `Read the ${name} store, or one path of it. What is too large shows as <N keys>: read that by its path.`,
-    inputSchema: {
-      type: "object",
-      properties: { path: { type: "string", description: "Keys joined by dots, such as cart.items.0" } },
-      additionalProperties: false,
-    },
-    annotations: { readOnlyHint: true },
-    isRedacted: true,
-    handler: ({ path }: { path?: string }) => read(store.getState(), path ? path.split(".") : []),
+  note(root);
+  // This also visits those that it adds, each once.
+  objects.forEach((object) => {
+    for (const [key, part] of dataIn(object) ?? []) {
+      text += `\0${key}\0`;
+      note(part);
+    }
+    text += "\n";
+  });
+  return text;
+}
+
+/** Stands for a state that the app changes in place, so that two moments can be compared. */
+function snapshot(state: unknown, levels = LEVELS): unknown {
+  if (levels === 0 || !isPlain(state)) return fingerprint(state);
+  return Object.fromEntries(dataIn(state)!.map(([key, part]) => [key, snapshot(part, levels - 1)]));
+}
+
+/** Returns the function to call after each change. */
+function logChanges(name: string, logs: Logs, look: () => unknown): () => void {
+  let state = look();
+  return () => {
+    const paths = changedPaths(state, (state = look()));
+    if (paths.length > 0) logs.record({ name: `store.${name}`, level: "info", message: `Changed ${nameSome(paths)}` });
   };
 }
 
-/** Logs the keys that change, and never their values. Returns a function that stops it. */
-export function logChanges(name: string, store: Store, logs: Logs): () => void {
-  let state = store.getState();
-  return store.subscribe(() => {
-    const before = state;
-    const paths = changedPaths(before, (state = store.getState()), 2);
-    if (paths.length > 0) logs.record({ name: `store.${name}`, level: "info", message: `Changed ${nameSome(paths)}` });
-  });
+/** Redux and Zustand replace what changes, so identity tells. */
+function exposeImmutable(name: string, store: ReduxStore, logs: Logs): Exposed {
+  const getState = () => store.getState();
+  return { getState, follow: () => store.subscribe(logChanges(name, logs, getState)) };
+}
+
+/** An object with no way to subscribe, such as a MobX store, is its own state. */
+function exposeReactive(name: string, store: Store, { run, warn }: Client): Exposed {
+  let getState = (): unknown => store;
+  let unsubscribe: Disposer | undefined;
+  let compare: (() => void) | undefined;
+  let isStopped = false;
+  let isDue = false;
+
+  function later(action: () => void): void {
+    const failed = (thrown: unknown) => warn(`The changes of store "${name}" cannot be logged: ${messageOf(thrown)}`);
+    Promise.resolve()
+      .then(() => isStopped || action())
+      .catch(failed);
+  }
+
+  function changed(): void {
+    if (!isDue) later(() => ((isDue = false), compare?.()));
+    isDue = true;
+  }
+
+  function subscribe(): void {
+    if (has(store, "$subscribe")) {
+      const pinia = store as PiniaStore;
+      getState = () => pinia.$state;
+      unsubscribe = pinia.$subscribe(changed, { detached: true });
+    } else if (has(store, "subscribe") && !isMobx(store)) {
+      const subscription = (store as SvelteStore).subscribe((state) => ((getState = () => state), changed()));
+      unsubscribe = () => (typeof subscription === "function" ? subscription() : subscription?.unsubscribe());
+    }
+    if (unsubscribe) compare = logChanges(name, run.logs, () => snapshot(getState()));
+  }
+
+  function stop(): void {
+    if (!isStopped) unsubscribe?.();
+    isStopped = true;
+  }
+
+  return { getState: () => getState(), follow: () => (later(subscribe), stop) };
+}
+
+export function expose(name: string, store: Store, client: Client): Exposed {
+  // A Zustand hook is a function.
+  if (store && has(store, "getState") && has(store, "subscribe")) {
+    return exposeImmutable(name, store as ReduxStore, client.run.logs);
+  }
+  if (typeof store === "object" && store) return exposeReactive(name, store, client);
+  const advice = typeof store === "function" ? " For Pinia, pass useStore(), not useStore." : "";
+  throw new TypeError(`Invalid store "${name}": it must be a store, or an object that holds the state.${advice}`);
 }

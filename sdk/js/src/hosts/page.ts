@@ -1,5 +1,6 @@
 import { createApi } from "../core/api";
 import { Client } from "../core/client";
+import type { Validator } from "../core/host";
 import { countIn, parseObject } from "../core/json";
 import { LINK_IN_FRAGMENT } from "../core/link";
 import { Pairing } from "../core/pairing";
@@ -123,10 +124,14 @@ function followPage(client: Client, pairing: Pairing, tab: TabStorage, isUnderTe
   return reload;
 }
 
+let validator: Validator | undefined;
+const loadValidator = () => validator ?? import("../validator").then((loaded) => (validator = loaded));
+
 function create(development: boolean): ObservingApi {
   const tab = typeof document === "undefined" ? undefined : new TabStorage(placeOf(window), standardHost.uniqueId);
   const client = new Client({
     ...standardHost,
+    loadValidator,
     development,
     isComputer: true,
     device: { model: "Web", os: globalThis.navigator?.userAgent },

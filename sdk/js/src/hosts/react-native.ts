@@ -1,6 +1,7 @@
 import { Alert, AppState, DevSettings, Linking, Platform, TurboModuleRegistry, type TurboModule } from "react-native";
 import { createApi } from "../core/api";
 import { Client } from "../core/client";
+import type { Validator } from "../core/host";
 import { isAppductLink } from "../core/link";
 import { Pairing } from "../core/pairing";
 import { shareApi } from "../core/shared";
@@ -72,6 +73,8 @@ function create(development: boolean): ObservingApi {
   const native = NativeBridge.ifLinked(development);
   const client = new Client({
     ...standardHost,
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    loadValidator: () => require("../validator") as Validator,
     development,
     isComputer: isComputer(),
     ask,

@@ -4,6 +4,7 @@ import type { Clock, Endpoint, Host, Socket, SocketEvents } from "../../src/core
 import { Pairing } from "../../src/core/pairing";
 import { utf8Length } from "../../src/core/text";
 import type { AppductError } from "../../src/types";
+import * as validator from "../../src/validator";
 import { fixtures } from "./fixtures";
 
 let idsMade = 0;
@@ -105,6 +106,7 @@ export class FakeApp {
       random: () => fixtures.scenarios.random,
       uniqueId: () => `id${++idsMade}`,
       warn: (message) => this.warnings.push(message),
+      loadValidator: () => validator,
       createAbortController: () => new AbortController(),
       ...overrides,
     });

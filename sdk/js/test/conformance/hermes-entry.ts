@@ -1,5 +1,6 @@
 // React Native sets up this same polyfill, which bare Hermes lacks.
 import { AbortController } from "abort-controller/dist/abort-controller";
+import "./hermes-url";
 import { cases } from "./cases";
 
 declare function print(line: string): void;
