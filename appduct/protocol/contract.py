@@ -165,8 +165,10 @@ class AppName(Params, kw_only=True):
     passive: bool = False
 
     def __post_init__(self) -> None:
-        if not self.project.startswith("/"):
+        if not re.match(r"/|\\\\|[A-Za-z]:[/\\]", self.project):
             raise ValueError("`project` must be an absolute path")
+        # Editors and shells on Windows disagree on the case of a drive's letter.
+        self.project = self.project[0].upper() + self.project[1:]
         # It is shown in a command for a person to run.
         if self.peer is not UNSET and not re.fullmatch("(?!-)[A-Za-z0-9._:%@-]{1,320}", self.peer):
             raise ValueError("`peer` must be an address, with or without `@` and a host's name")
