@@ -52,7 +52,7 @@ test-setups: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/setups
 
 test-playwright: test-screen
-	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers
+	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers tests/relay
 
 test-windows: $(INSTALLED)
 	tests/windows/run pytest -q -n 2 --dist worksteal @tests/windows/selection.txt

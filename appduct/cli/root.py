@@ -16,6 +16,7 @@ from appduct.system.terminal import prepare_output
 _MODULES = {
     "sessions": "sessions",
     "open": "open",
+    "relay": "relay",
     "tools": "tools",
     "events": "events",
     "logs": "logs",

@@ -2,11 +2,11 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 from appduct.protocol.errors import AppductError
+from appduct.system.programs import find_program
 
 OLDEST_NODE = 20
 _LINES_OF_A_FAILURE = 20
@@ -14,7 +14,7 @@ _LINES_OF_A_FAILURE = 20
 
 def find_node() -> str:
     """The path of Node itself. A version manager's stand-in would choose again in each directory."""
-    command = shutil.which("node")
+    command = find_program("node")
     if command is None:
         raise _missing(f"`node` is not on PATH. Install Node {OLDEST_NODE} or later")
     asked = run(
@@ -29,11 +29,11 @@ def find_node() -> str:
 
 def run_npm(node: str, failure: str, *arguments: str, cwd: Path) -> None:
     """Runs the npm that came with this Node, or else the one on PATH."""
-    path = os.pathsep.join([os.path.dirname(node), os.environ.get("PATH", "")])
-    npm = shutil.which("npm", path=path)
+    path = [os.path.dirname(node), *os.get_exec_path()]
+    npm = find_program("npm", path)
     if npm is None:
         raise _missing("`npm` is not on PATH. Install npm, which comes with Node")
-    run(failure, os.path.abspath(npm), *arguments, cwd=cwd, env=os.environ | {"PATH": path})
+    run(failure, os.path.abspath(npm), *arguments, cwd=cwd, env=os.environ | {"PATH": os.pathsep.join(path)})
 
 
 def run(failure: str, *command: str, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:

@@ -9,7 +9,7 @@ from appduct.client import sessions
 from appduct.inspector.site import STATIC
 from appduct.javascript.sources import read_sources
 from tests.support.daemon import Daemon
-from tests.support.environments import Environment, copy_of_the_checkout, run
+from tests.support.environments import Environment, git_url_of_the_checkout, run
 
 AN_OLDER_APP = {
     "fastapi": "0.111.0",
@@ -58,11 +58,7 @@ except ValueError as error:
 
 @pytest.fixture(scope="module")
 def git_url(tmp_path_factory):
-    repository = copy_of_the_checkout(tmp_path_factory.mktemp("repository"))
-    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"
-    for command in ["init"], ["add", "."], [*author, "commit", "-m", "Everything"]:
-        run("git", *command, cwd=repository)
-    return f"git+{repository.as_uri()}"
+    return git_url_of_the_checkout(tmp_path_factory.mktemp("repository"))
 
 
 @pytest.fixture(autouse=True)

@@ -29,6 +29,14 @@ def copy_of_the_checkout(place):
     return place
 
 
+def git_url_of_the_checkout(place):
+    repository = copy_of_the_checkout(place)
+    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"
+    for command in ["init"], ["add", "."], [*author, "commit", "-m", "Everything"]:
+        run("git", *command, cwd=repository)
+    return f"git+{repository.as_uri()}"
+
+
 class Environment:
     def __init__(self, place, *requirements):
         self.place, self.bin = place, place / "bin"

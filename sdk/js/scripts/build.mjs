@@ -139,6 +139,14 @@ await Promise.all([
   ...["native", "page"].map((name) => bundle(`${name}-prelude.js`, `dev/${name}-prelude.ts`)),
   bundle("dev.mjs", "dev/page.ts"),
   ...["next", "vite"].map((name) => bundle(`${name}-prelude.mjs`, `dev/${name}-prelude.ts`)),
+  bundle("standalone.js", "standalone/command.ts"),
+  bundle("standalone-script.js", "standalone/script.ts", {
+    format: "iife",
+    external: [],
+    alias: { appduct: "./src/index.ts", "#host": "./src/hosts/page.ts", "#builtin": "./src/builtin/page/index.ts" },
+    define: { IS_DEVELOPMENT: "true" },
+    plugins: PAGE_BUILTINS.plugins,
+  }),
 
   bundle("client.js", "client/index.ts"),
   bundle("playwright.js", "playwright/index.ts", { plugins: [shareErrors] }),

@@ -3,18 +3,17 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import { MAX_FRAME_BYTES } from "../core/frames";
-import { printable } from "../core/text";
 import { Locator } from "../node/locator";
 import { identify } from "./peers";
 import { projectOf } from "./project";
 import { MAX_SESSIONS_PER_PEER } from "./quota";
 import { RELAY_PATH } from "./route";
 import { Switchboard } from "./switchboard";
+import { tellOnce } from "./telling";
 
 // A reload opens its socket before the last one has closed.
 const MAX_SOCKETS_PER_PEER = 2 * MAX_SESSIONS_PER_PEER;
 const MAX_SOCKETS_OF_OTHER_MACHINES = 256;
-const MAX_LINES = 100;
 
 export interface RelayOptions {
   /** The app's directory. Default: the current one. */
@@ -44,15 +43,8 @@ export function createRelay(options: RelayOptions = {}): Relay {
   /** Where each socket is from. Undefined is this machine. */
   const addresses = new Map<Duplex, string | undefined>();
   const servers = new Set<Parameters<Relay["attach"]>[0]>();
-  const told = new Set<string>();
+  const tell = tellOnce(log);
   const switchboard = new Switchboard(project, new Locator(project.directory), tell);
-
-  /** Apps try again every few seconds, and each would repeat the line. */
-  function tell(line: string): void {
-    if (told.has(line) || told.size === MAX_LINES) return;
-    told.add(line);
-    log(`[appduct] ${printable(line)}`);
-  }
 
   function hasRoomFor(address: string | undefined): boolean {
     const others = [...addresses.values()].filter((other) => other !== undefined);
