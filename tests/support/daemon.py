@@ -11,10 +11,17 @@ import time
 from collections import deque
 from pathlib import Path
 
+from tests.support import windows
+
 # Where the tests run on appduct-sdk, the daemon is in another environment.
 BIN = Path(os.environ.get("DAEMON_BIN") or Path(sys.executable).parent)
 LOOPBACK_CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
 PATIENCE_SECONDS = 30
+IS_WINDOWS = sys.platform == "win32"
+# A process that can be sent SIGINT, SIGTERM and SIGKILL, or what Windows has for them.
+Process = windows.ConsoleProcess if IS_WINDOWS else subprocess.Popen
+if IS_WINDOWS:
+    signal.SIGKILL = 9
 
 
 def eventually(check, seconds=PATIENCE_SECONDS):
@@ -40,17 +47,22 @@ class RpcError(Exception):
         self.type, self.details = error["data"]["type"], error["data"].get("details")
 
 
+def _dial(path, seconds):
+    connected = socket.socket(socket.AF_UNIX)
+    connected.settimeout(seconds)
+    try:
+        connected.connect(str(path))
+    except OSError:
+        connected.close()
+        raise
+    return connected
+
+
 class Rpc:
     """Independent of the product's own client, so that it can check the daemon's side of the contract."""
 
     def __init__(self, path):
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(PATIENCE_SECONDS)
-        try:
-            self.socket.connect(str(path))
-        except OSError:
-            self.socket.close()
-            raise
+        self.socket = (windows.dial if IS_WINDOWS else _dial)(path, PATIENCE_SECONDS)
         self.lines = self.socket.makefile("rb")
         self._last_id = 0
         self._replies = {}
@@ -97,7 +109,7 @@ class Rpc:
 class Daemon:
     """Runs `twistd appduct`, or `command`. `rpc` is a connection to the current process."""
 
-    def __init__(self, state_dir, command=None, popen=subprocess.Popen, **popen_options):
+    def __init__(self, state_dir, command=None, popen=Process, **popen_options):
         self.state_dir = Path(state_dir)
         self.socket_path = self.state_dir / "daemon.sock"
         self.env = {**os.environ, "APPDUCT_STATE_DIR": str(state_dir)}

@@ -15,7 +15,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.support.daemon import BIN
+from tests.support.daemon import BIN, IS_WINDOWS, Process
 
 _SCRIPTS = {BIN / name for name in ("appduct", "twistd")}
 _OPTIONS = {"stdin", "stdout", "stderr", "cwd", "env"}
@@ -29,6 +29,8 @@ class Forker:
         self._settings = _interpreter_settings(os.environ)
 
     def __call__(self, command, **options):
+        if IS_WINDOWS:
+            return Process(command, **options)
         settings = _interpreter_settings(options.get("env") or os.environ)
         if command[0] in _SCRIPTS and options.keys() <= _OPTIONS and settings == self._settings:
             return ForkedProcess(self, command, **options)
