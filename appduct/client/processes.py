@@ -2,7 +2,7 @@
 
 import os
 
-from appduct.system import parent_pids
+from appduct.system import parent_pids, starter_pid
 
 
 class Processes:
@@ -22,7 +22,7 @@ class Processes:
         """The workers of pytest-xdist are the children of one process."""
         if not is_a_worker() or self.is_ours(pid):
             return False
-        return self._descends(pid, os.getppid())
+        return self._descends(pid, starter_pid(self._parents))
 
     def _descends(self, pid: int | None, ancestor: int) -> bool:
         for _ in self._parents:

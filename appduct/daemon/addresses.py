@@ -1,7 +1,6 @@
 """Where the daemon listens, and where it tells apps that it is."""
 
 import ipaddress
-import os
 import socket
 from contextlib import suppress
 
@@ -42,7 +41,7 @@ def bind(key: str, host: str, port: int | None, last_port: int = 0) -> socket.so
     try:
         return listen(host, port or 0)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        cause = str(error.strerror).rstrip(".")
         keys = f"`{key}`" + (" or `wssHost`" if key == "wssPort" and host != str(LOOPBACK) else "")
         where = f"port {port or 0} of {host}"
         raise AppductError(

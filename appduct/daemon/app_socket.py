@@ -1,5 +1,6 @@
 """One app's socket: its handshake, its time to claim, its keepalive and its close."""
 
+import math
 import re
 from collections.abc import Callable
 from http import HTTPStatus
@@ -75,6 +76,7 @@ class AppSockets:
     factory: WebSocketServerFactory
     unclaimed: UnclaimedSockets["AppSocket"]
     when_synced: Callable[[Callable[[], object]], None]
+    most_open: float = math.inf
     open: set["AppSocket"] = Factory(set)
     # Set while the daemon stops.
     all_closed: Deferred[None] | None = None
@@ -99,6 +101,10 @@ class AppSocket(TextSocket):
     def onConnect(self, request: ConnectionRequest) -> None:
         if self._is_foreign_page():
             raise ConnectionDeny(ConnectionDeny.FORBIDDEN)
+
+    def onOpen(self) -> None:
+        if len(self._shared.open) > (most := self._shared.most_open):
+            self.refuse(Close.TOO_MANY_APPS, f"on this system a daemon holds at most {most} sockets of apps")
 
     def failHandshake(self, reason: str, code: int = 400, responseHeaders: Any = None) -> None:
         # Autobahn turns down an origin that it cannot parse before `onConnect`, with another status.

@@ -17,8 +17,8 @@ from appduct.core.config import Config
 from appduct.core.interfaces import Clock, iso_time
 from appduct.daemon.logs import Batch, printable_lines
 from appduct.protocol.contract import AuditStatus
-from appduct.system import open_private
-from appduct.system.serving import write_at
+from appduct.system import make_directory, open_private
+from appduct.system.serving import CAN_LIMIT_FILE_SIZE, write_at
 
 _DAY_SECONDS = 24 * 3600
 _DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")
@@ -62,10 +62,10 @@ class AuditLog(MultiService):
         """Tries the disk, since the last call may have been long ago."""
         today = os.path.join(self._directory, f"{iso_time(self._clock.wall_time())[:10]}.jsonl")
         try:
-            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            make_directory(self._directory)
             size = os.fstat(self._open(today).fileno()).st_size if os.path.lexists(today) else 0
             with tempfile.TemporaryFile(dir=self._directory) as probe:
-                write_at(probe.fileno(), b"\n", size)
+                write_at(probe.fileno(), b"\n", size if CAN_LIMIT_FILE_SIZE else 0)
         except OSError as error:
             return f"The audit log in {self._directory} cannot be written: {error.strerror}."
         return None
@@ -86,7 +86,7 @@ class AuditLog(MultiService):
             if self._file and os.path.samestat(os.stat(path), os.fstat(self._file.fileno())):
                 return self._file
         self._close()
-        os.makedirs(self._directory, mode=0o700, exist_ok=True)
+        make_directory(self._directory)
         self._file = FileIO(path, "a", opener=open_private)
         return self._file
 
@@ -103,7 +103,7 @@ class AuditLog(MultiService):
         oldest_kept = time.gmtime(self._clock.wall_time() - self._config.audit_retention_days * _DAY_SECONDS)
         expired: list[os.DirEntry[str]] = []
         try:
-            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            make_directory(self._directory)
             expired = [
                 entry for entry in self._day_files() if entry.name < time.strftime("%Y-%m-%d", oldest_kept)
             ]

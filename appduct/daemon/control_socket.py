@@ -4,6 +4,7 @@ import socket
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from twisted.application.service import Service
@@ -13,13 +14,21 @@ from twisted.logger import Logger
 from twisted.python.failure import Failure
 
 from appduct.core.calls import Calls
-from appduct.daemon.caller import Caller, Handler
+from appduct.daemon.caller import Caller, Exchange, Handler
 from appduct.daemon.flow_control import FlowControl, LongMessage, Outgoing
+from appduct.daemon.socket_limits import MOST_EXTRA_CALLERS
+from appduct.protocol.contract import DAEMON_HELLO, DAEMON_SHUTDOWN, DAEMON_STATUS
+from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_REQUEST_BYTES, MAX_UNSENT_BYTES
 from appduct.system.serving import shares_loopback, user_at
 
 # With this much unsent, a caller's further requests wait until it has read its replies.
 _MAX_UNSENT_TO_CALLER = 1024 * 1024
+_NEED_NO_ROOM = {DAEMON_HELLO.name, DAEMON_STATUS.name, DAEMON_SHUTDOWN.name}
+_FULL = (
+    "The daemon has {} callers, which is its limit on this system. "
+    "End a command, an MCP server or a client that you do not need."
+)
 
 _log = Logger(namespace="appduct")
 
@@ -29,7 +38,7 @@ class ControlConnection(Protocol):
 
     def __init__(self, callers: "Callers") -> None:
         self._callers = callers
-        self._caller = Caller(callers.methods, callers.calls.sessions.feed, self)
+        self._caller = Caller(callers.methods_for(self), callers.calls.sessions.feed, self)
         # None stands for a line that was too long.
         self._lines: deque[bytes | None] = deque()
         self._partial = bytearray()
@@ -106,9 +115,11 @@ class Callers(Service, Factory):
 
     noisy = False
 
-    def __init__(self, methods: Mapping[str, Handler], calls: Calls, outgoing: Outgoing) -> None:
-        self.methods, self.calls, self._outgoing = methods, calls, outgoing
+    def __init__(self, methods: Mapping[str, Handler], calls: Calls, outgoing: Outgoing, most: float) -> None:
+        self._methods, self.calls, self._outgoing, self._most = methods, calls, outgoing, most
         self.open: set[ControlConnection] = set()
+        # Those that came when there was no room, the oldest first.
+        self._extra: list[ControlConnection] = []
         self._all_closed: Deferred[None] | None = None
 
     def buildProtocol(self, addr: Any) -> FlowControl:
@@ -116,7 +127,38 @@ class Callers(Service, Factory):
         connection.flow = FlowControl(self._outgoing, connection, connection, _MAX_UNSENT_TO_CALLER)
         return connection.flow
 
+    def methods_for(self, connection: ControlConnection) -> Mapping[str, Handler]:
+        """Beyond the limit, a caller can only look at the daemon or stop it, until there is room."""
+        if self._has_room():
+            return self._methods
+        if len(self._extra) >= MOST_EXTRA_CALLERS:
+            self._turn_out(self._extra[0])
+        self._extra.append(connection)
+
+        def if_there_is_room(method: Handler, params: object, exchange: Exchange) -> object:
+            if connection in self._extra:
+                if not self._has_room():
+                    raise AppductError("connection_error", _FULL.format(self._most))
+                self._extra.remove(connection)
+            return method.handle(params, exchange)
+
+        return {
+            name: method
+            if name in _NEED_NO_ROOM
+            else method._replace(handle=partial(if_there_is_room, method))
+            for name, method in self._methods.items()
+        }
+
+    def _has_room(self) -> bool:
+        return len(self.open) - len(self._extra) < self._most
+
+    def _turn_out(self, connection: ControlConnection) -> None:
+        self.forget(connection)
+        connection.flow.abortConnection()
+
     def forget(self, connection: ControlConnection) -> None:
+        if connection in self._extra:
+            self._extra.remove(connection)
         self.open.discard(connection)
         if self._all_closed and not self.open:
             self._all_closed.callback(None)

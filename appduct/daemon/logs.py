@@ -3,8 +3,10 @@
 A write that fails is counted, and stops nothing.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from io import FileIO
 from typing import Generic, TypeVar, cast
 
 from msgspec.json import Encoder
@@ -17,13 +19,13 @@ from twisted.logger import (
     formatEventAsClassicLogText,
     globalLogPublisher,
 )
-from twisted.python.logfile import LogFile
 
 from appduct.core.config import Config
 from appduct.core.interfaces import Clock, Timer, stop
 from appduct.protocol.contract import DaemonEvent
 from appduct.protocol.text import needs_no_escape, printable_json
 from appduct.state.directory import StateDir
+from appduct.system import open_private
 
 T = TypeVar("T")
 
@@ -100,14 +102,23 @@ class _RotatingFile:
 
     def __init__(self, path: str, max_bytes: Callable[[], int]) -> None:
         self._path, self._max_bytes = path, max_bytes
-        self._file: LogFile | None = None
+        self._file: FileIO | None = None
 
     def write(self, data: bytes) -> None:
-        file, self._file = self._file, None
-        file = file or LogFile.fromFullPath(self._path, defaultMode=0o600, maxRotatedFiles=1)
-        file.rotateLength = self._max_bytes()
-        file.write(data)
-        self._file = file
+        try:
+            if self._open().tell() >= self._max_bytes():
+                self.close()
+                # Windows refuses while a viewer has the file open. It then grows until the viewer lets go.
+                with suppress(PermissionError):
+                    os.replace(self._path, f"{self._path}.1")
+            self._open().write(data)
+        except OSError:
+            self.close()
+            raise
+
+    def _open(self) -> FileIO:
+        self._file = self._file or FileIO(self._path, "a", opener=open_private)
+        return self._file
 
     def close(self) -> None:
         if self._file:

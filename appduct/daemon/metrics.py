@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from typing import Any
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
@@ -25,6 +26,19 @@ class _QuietSite(Site):
 
     def log(self, request: object) -> None:
         """A scrape is not news."""
+
+
+class _FewAtOnce(WrappingFactory[Any]):
+    """A new connection takes the place of the oldest, so idle ones cannot keep a scrape out."""
+
+    def __init__(self, site: Site, most: int) -> None:
+        super().__init__(site)  # type: ignore[no-untyped-call]
+        self._most = most
+
+    def buildProtocol(self, addr: Any) -> Any:
+        for oldest in list(self.protocols)[: 1 - self._most]:
+            oldest.transport.abortConnection()
+        return super().buildProtocol(addr)
 
 
 class _HealthResource(Resource):
@@ -89,8 +103,12 @@ class _DaemonCollector(Collector):
 
 
 def metrics_site(
-    sockets: AppSockets, failures: dict[str, Failures], clock: SteadyClock, health: Callable[[], Health]
-) -> WrappingFactory:
+    sockets: AppSockets,
+    failures: dict[str, Failures],
+    clock: SteadyClock,
+    health: Callable[[], Health],
+    most_connections: int | None,
+) -> WrappingFactory[Any]:
     registry = CollectorRegistry()
     registry.register(_DaemonCollector(sockets, failures, clock))
     ProcessCollector(registry=registry)
@@ -99,6 +117,6 @@ def metrics_site(
     root.putChild(b"healthz", _HealthResource(health))
     site = _QuietSite(root, timeout=30)  # type: ignore[no-untyped-call]
     site.noisy = False
-    wrapping = WrappingFactory(site)
+    wrapping = _FewAtOnce(site, most_connections) if most_connections else WrappingFactory(site)
     wrapping.protocol = QuietNoDelay
     return wrapping

@@ -14,7 +14,7 @@ from appduct.core.interfaces import Clock
 from appduct.protocol.contract import DAEMON_HELLO, DAEMON_SHUTDOWN
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir, write_private
-from appduct.system import locked_path, try_lock
+from appduct.system import is_still_locked, try_lock
 
 _PATIENCE_SECONDS = 30
 _CHECK_SECONDS = 2
@@ -67,9 +67,8 @@ class Ownership(MultiService):
 
     def _exit_if_homeless(self) -> None:
         """Nobody could reach or stop a daemon whose directory was deleted, and it would keep its ports."""
-        with suppress(FileNotFoundError):
-            if os.path.samestat(os.stat(locked_path(self._directory)), os.fstat(self._lock)):
-                return
+        if is_still_locked(self._directory, self._lock):
+            return
         _log.error("The state directory {path} is gone. Exiting.", path=self._directory)
         # A clean stop would write over the files of whichever daemon has that path now.
         os._exit(1)

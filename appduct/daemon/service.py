@@ -31,16 +31,16 @@ from appduct.daemon.native_listeners import NativeListeners, bind_native
 from appduct.daemon.ownership import Ownership, take_over
 from appduct.daemon.reloading import Reloader
 from appduct.daemon.restarts import Restarts
+from appduct.daemon.socket_limits import socket_limits
 from appduct.daemon.store import SessionStore
 from appduct.daemon.tls import Tls
 from appduct.daemon.websocket import make_factory
 from appduct.protocol.contract import Health
 from appduct.protocol.errors import AppductError
-from appduct.protocol.limits import MAX_UNCLAIMED_SOCKETS
 from appduct.state.directory import StateDir
 from appduct.state.keys import load_or_make_key
 from appduct.system import is_running
-from appduct.system.serving import hold_signals, ignore_signals, raise_open_file_limit
+from appduct.system.serving import hold_signals, ignore_signals
 
 _EX_IOERR = 74
 
@@ -82,7 +82,7 @@ class DaemonService(MultiService):
         logs = Logs(state, config, clock)
         audit = AuditLog(state.file("audit"), config, clock)
         self._add(logs, audit)
-        open_files = raise_open_file_limit()
+        limits = socket_limits()
         tls = Tls(load_or_make_key(state.resolve(config.key_path)), clock, advertised_address(config))
         store = SessionStore(state, clock, str(advertised_address(config)), self._in_background)
         native = bind_native(config, store.daemon.wss_port)
@@ -92,9 +92,10 @@ class DaemonService(MultiService):
         stats, outgoing = Stats(), Outgoing(clock)
         sessions = Sessions(config, clock, Feed(clock, logs.events.add), store, is_running)
         self._calls = Calls(sessions, stats, audit.lines.add, outgoing.flush)
-        # Strangers never get more than half the descriptors.
-        unclaimed = UnclaimedSockets[AppSocket](min(MAX_UNCLAIMED_SOCKETS, open_files // 2))
-        sockets = AppSockets(sessions, stats, make_factory(reactor), unclaimed, store.when_synced)
+        unclaimed = UnclaimedSockets[AppSocket](limits.unclaimed)
+        sockets = AppSockets(
+            sessions, stats, make_factory(reactor), unclaimed, store.when_synced, limits.apps
+        )
 
         listeners = NativeListeners(reactor, sessions, native, AppFactory(sockets, outgoing, tls))
 
@@ -120,7 +121,7 @@ class DaemonService(MultiService):
             reload=reloader.reload,
             shut_down=self._exit,
         )
-        callers = Callers(Methods(sessions, self._calls, host).table, self._calls, outgoing)
+        callers = Callers(Methods(sessions, self._calls, host).table, self._calls, outgoing, limits.callers)
         restarts = self._restarts = Restarts(
             sessions, store, state.file("retained-events"), wss_port, web_port
         )
@@ -139,7 +140,9 @@ class DaemonService(MultiService):
             }
             scraped = bind("metricsPort", str(LOOPBACK), config.metrics_port)
             _log.info("Metrics are at http://{0[0]}:{0[1]}/metrics".format(scraped.getsockname()))
-            self._add(Listener(reactor, scraped, metrics_site(sockets, failures, clock, health)))
+            self._add(
+                Listener(reactor, scraped, metrics_site(sockets, failures, clock, health, limits.scrapers))
+            )
         self._add(ControlListener(reactor, socket_path, config.socket_group, callers, clock))
 
         # The reactor accepts no connection until this method has returned.

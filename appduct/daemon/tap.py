@@ -9,6 +9,7 @@ from appduct.daemon.process import load_config, settle_memory
 from appduct.daemon.service import DaemonService
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir
+from appduct.system.serving import TWISTD_CAN_FORK
 
 
 def _port(text: str) -> int:
@@ -49,7 +50,7 @@ def makeService(options: Options) -> DaemonService:
     service = _TwistdService(state, config, reactor)
     if options["port"] is not None:
         config.wss_port = service.overrides["wss_port"] = options["port"]
-    service.is_forked = options.parent is not None and not options.parent["nodaemon"]
+    service.is_forked = TWISTD_CAN_FORK and options.parent is not None and not options.parent["nodaemon"]
     return service
 
 

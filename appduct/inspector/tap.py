@@ -8,6 +8,7 @@ from twisted.python import usage
 from appduct.control.locator import Locator
 from appduct.inspector.service import InspectorService
 from appduct.protocol.errors import AppductError
+from appduct.system.serving import TWISTD_CAN_FORK
 
 _log = Logger(namespace="appduct")
 
@@ -40,5 +41,5 @@ def makeService(options: Options) -> InspectorService:
     from twisted.internet import reactor
 
     service = _TwistdService(reactor, Locator(options["state-dir"]), options["port"])
-    service.is_forked = options.parent is not None and not options.parent["nodaemon"]
+    service.is_forked = TWISTD_CAN_FORK and options.parent is not None and not options.parent["nodaemon"]
     return service

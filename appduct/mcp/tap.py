@@ -25,7 +25,7 @@ from appduct.mcp.server import build_server
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import StateDir, write_private
 from appduct.system import fix_for_open_file
-from appduct.system.serving import listen_tcp
+from appduct.system.serving import TWISTD_CAN_FORK, listen_tcp
 
 _HOST = "127.0.0.1"
 _BACKLOG = 128
@@ -65,7 +65,7 @@ def makeService(options: Options) -> Service:
         access_log=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    is_forked = options.parent is not None and not options.parent["nodaemon"]
+    is_forked = TWISTD_CAN_FORK and options.parent is not None and not options.parent["nodaemon"]
     return _HttpService(uvicorn.Server(config), options["port"], is_forked)
 
 

@@ -35,6 +35,7 @@ class Close(Enum):
     MESSAGE_TOO_BIG = 1009, "message_too_big"
     RUN_ENDED = 1012, "run_ended"
     TOO_MANY_UNCLAIMED = 1013, "too_many_unclaimed"
+    TOO_MANY_APPS = 1013, "too_many_apps"
 
     def __init__(self, code: int, reason: str) -> None:
         self.code = code

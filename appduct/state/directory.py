@@ -58,7 +58,7 @@ class StateDir:
     def create(self) -> None:
         self.check()
         try:
-            os.makedirs(self.path, mode=0o700, exist_ok=True)
+            system.make_directory(self.path)
             self.check()
             system.make_directory_private(self.path)
         except OSError as error:

@@ -18,6 +18,8 @@ BIN = Path(os.environ.get("DAEMON_BIN") or Path(sys.executable).parent)
 LOOPBACK_CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
 PATIENCE_SECONDS = 30
 IS_WINDOWS = sys.platform == "win32"
+# In the foreground. On Windows that is all that twistd does, and it has no pid file.
+TWISTD = [BIN / "twistd", *([] if IS_WINDOWS else ["-n", "--pidfile="])]
 # A process that can be sent SIGINT, SIGTERM and SIGKILL, or what Windows has for them.
 Process = windows.ConsoleProcess if IS_WINDOWS else subprocess.Popen
 if IS_WINDOWS:
@@ -113,7 +115,7 @@ class Daemon:
         self.state_dir = Path(state_dir)
         self.socket_path = self.state_dir / "daemon.sock"
         self.env = {**os.environ, "APPDUCT_STATE_DIR": str(state_dir)}
-        self._command = command or [BIN / "twistd", "-n", "--pidfile=", "appduct"]
+        self._command = command or [*TWISTD, "appduct"]
         self._popen_options = {"stdout": subprocess.DEVNULL, "cwd": state_dir} | popen_options
         self._popen, self._connections = popen, []
         self.process = self.rpc = None

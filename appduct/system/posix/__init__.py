@@ -23,6 +23,11 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def make_directory(path: str) -> None:
+    """Unless it exists. A new one is its owner's alone."""
+    os.makedirs(path, mode=0o700, exist_ok=True)
+
+
 def make_directory_private(path: str) -> None:
     os.chmod(path, 0o700)
 
@@ -69,9 +74,12 @@ def is_locked(directory: str) -> bool:
     return descriptor is None
 
 
-def locked_path(directory: str) -> str:
-    """What the descriptor of a lock is open on."""
-    return directory
+def is_still_locked(directory: str, lock: int) -> bool:
+    """False once what was locked has been deleted or moved away."""
+    try:
+        return os.path.samestat(os.stat(directory), os.fstat(lock))
+    except FileNotFoundError:
+        return False
 
 
 # The caller's end of the control socket
@@ -130,6 +138,11 @@ def parent_pids() -> dict[int, int]:
             rows = map(bytes.split, ps.communicate()[0].splitlines())
         parents = {int(pid): int(parent) for pid, parent in rows if int(pid) != ps.pid}
     return parents
+
+
+def starter_pid(parents: dict[int, int]) -> int:
+    """The process that asked for this one, given `parent_pids()`."""
+    return os.getppid()
 
 
 def start_daemon(command: list[str]) -> bytes:

@@ -18,8 +18,10 @@ from typing import Any
 
 assert sys.platform != "win32"
 
-# How many sockets the reactor can watch, where that is fewer than a process may open.
-MOST_SOCKETS: int | None = None
+SELECT_TAKES_512_SOCKETS = False
+TWISTD_CAN_FORK = True
+# As `ulimit -f` does. Writing far into an empty file then tests that, and costs nothing.
+CAN_LIMIT_FILE_SIZE = True
 
 # macOS reports no hard limit, and then refuses anything above one of these.
 _CEILINGS = (1024 * 1024, 65536, 24576, 10240)
@@ -53,7 +55,11 @@ def listen_tcp(host: str, port: int, backlog: int) -> socket.socket:
     """A listening socket whose port no other program can share."""
     dual = host == "::" and socket.has_dualstack_ipv6()
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, backlog=backlog, dualstack_ipv6=dual)
+    try:
+        return socket.create_server((host, port), family=family, backlog=backlog, dualstack_ipv6=dual)
+    except OSError as error:
+        # Python adds the address to the cause.
+        raise OSError(error.errno, str(error.strerror).partition(" (while attempting")[0]) from None
 
 
 def listen_for_callers(

@@ -21,6 +21,7 @@ _SHARING_VIOLATION = 32
 _NO_HANDLE = c_void_p(-1).value
 _REPLACE_ATTEMPTS = 20
 
+_create_directory = declare(kernel32.CreateDirectoryW, c_wchar_p, c_void_p)
 _create_file = declare(
     kernel32.CreateFileW, c_wchar_p, DWORD, DWORD, c_void_p, DWORD, DWORD, c_void_p, returns=c_void_p
 )
@@ -28,6 +29,10 @@ _create_file = declare(
 
 class _SecurityAttributes(ctypes.Structure):
     _fields_ = (("size", DWORD), ("descriptor", c_void_p), ("is_handle_inherited", BOOL))
+
+
+def _attributes(descriptor: c_void_p) -> object:
+    return ctypes.pointer(_SecurityAttributes(ctypes.sizeof(_SecurityAttributes), descriptor, False))
 
 
 def open_private(path: str, flags: int) -> int:
@@ -44,14 +49,26 @@ def _open(path: str, flags: int, sharing: int) -> int:
             _CREATE_NEW if flags & os.O_EXCL else _CREATE_ALWAYS if flags & os.O_TRUNC else _OPEN_ALWAYS
         )
     with access.owner_alone() as descriptor:
-        security = _SecurityAttributes(ctypes.sizeof(_SecurityAttributes), descriptor, False)
-        handle = _create_file(path, rights, sharing, ctypes.byref(security), creation, 0, None)
+        handle = _create_file(path, rights, sharing, _attributes(descriptor), creation, 0, None)
         if handle == _NO_HANDLE:
             raise failure(path)
     return msvcrt.open_osfhandle(handle, flags & os.O_APPEND | os.O_NOINHERIT)
 
 
-make_directory_private = access.restrict_directory
+def make_directory(path: str) -> None:
+    if os.path.isdir(path):
+        return
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with access.owner_alone(is_inherited=True) as descriptor:
+        if not _create_directory(path, _attributes(descriptor)):
+            error = failure(path)
+            if not os.path.isdir(path):
+                raise error
+
+
+def make_directory_private(path: str) -> None:
+    if access.strangers_with(access.READING | access.WRITING, path):
+        access.restrict_directory(path)
 
 
 def is_another_users(path: str, status: os.stat_result) -> bool:
@@ -101,13 +118,16 @@ def is_locked(directory: str) -> bool:
     return descriptor is None
 
 
-def locked_path(directory: str) -> str:
-    return os.path.join(directory, "daemon.lock")
+def is_still_locked(directory: str, lock: int) -> bool:
+    # A file that is deleted while it is open may keep its name, but cannot be opened again.
+    with suppress(PermissionError):
+        return os.fstat(lock).st_nlink > 0 and is_locked(directory)
+    return False
 
 
 def _open_lock(directory: str, flags: int, sharing: int) -> int | None:
     try:
-        return _open(locked_path(directory), flags, sharing)
+        return _open(os.path.join(directory, "daemon.lock"), flags, sharing)
     except PermissionError as error:
         if error.winerror == _SHARING_VIOLATION:
             return None

@@ -4,6 +4,7 @@ import _winapi
 import ctypes
 import os
 import sys
+from contextlib import suppress
 from ctypes import c_void_p
 from ctypes.wintypes import DWORD, MAX_PATH, WCHAR
 
@@ -63,6 +64,12 @@ def parent_pids() -> dict[int, int]:
     return parents
 
 
+def starter_pid(parents: dict[int, int]) -> int:
+    # A venv's python.exe is a launcher, which runs the real one as its child.
+    is_launched = sys.prefix != sys.base_prefix
+    return parents.get(os.getppid(), os.getppid()) if is_launched else os.getppid()
+
+
 def start_daemon(command: list[str]) -> bytes:
     import subprocess
 
@@ -97,9 +104,6 @@ def leave_starter() -> None:
 
 def release_starter() -> None:
     with open(os.devnull, "wb") as nowhere:
-        try:
+        with suppress(OSError):  # The starter may have been interrupted.
             os.write(sys.stderr.fileno(), _READY)
-        except OSError:
-            pass  # The starter has been interrupted.
-        finally:
-            os.dup2(nowhere.fileno(), sys.stderr.fileno())
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())

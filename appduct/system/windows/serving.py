@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from ctypes.wintypes import BOOL, DWORD
 from typing import Any
 
@@ -17,8 +17,9 @@ from appduct.system import loopback
 from appduct.system.windows import access
 from appduct.system.windows.api import declare, kernel32
 
-# Python's `select` takes no more.
-MOST_SOCKETS: int | None = 512
+SELECT_TAKES_512_SOCKETS = True
+TWISTD_CAN_FORK = False
+CAN_LIMIT_FILE_SIZE = False
 
 _LOG_OFF_EVENT = 5
 _ConsoleHandler = ctypes.WINFUNCTYPE(BOOL, DWORD)
@@ -101,10 +102,8 @@ def hold_signals(reactor: Any) -> None:
     def stop() -> None:
         from twisted.internet.error import ReactorNotRunning
 
-        try:
+        with suppress(ReactorNotRunning):
             reactor.stop()
-        except ReactorNotRunning:
-            return
 
     def on_event(event: int) -> bool:
         # Only a service hears of a log-off, and then of any user's.
