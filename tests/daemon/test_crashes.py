@@ -1,8 +1,6 @@
 """No seq is used twice, and no loss goes untold, however the daemon ends."""
 
 import os
-import pwd
-import resource
 import signal
 
 import pytest
@@ -10,6 +8,7 @@ import pytest
 from tests.control.launches import launch as launch
 from tests.core.world import START, FakeApp, restored
 from tests.support.daemon import Daemon, RpcError
+from tests.support.limits import needs_prlimit, resource
 from tests.support.raw_app import tool
 
 
@@ -103,7 +102,7 @@ def test_a_power_cut_reuses_no_seq(tmp_path):
     store.close()
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit to fill another process's disk")
+@needs_prlimit
 def test_a_clean_stop_on_a_full_disk_says_what_it_did_not_save(state_dir, raw_app, request):
     daemon = Daemon(state_dir)
     request.addfinalizer(daemon.close)
@@ -123,9 +122,7 @@ def test_a_clean_stop_on_a_full_disk_says_what_it_did_not_save(state_dir, raw_ap
     assert daemon.call("events.wait", name="next", since=1200)["event"]["seq"] > 1200
 
 
-@pytest.mark.skipif(
-    not hasattr(resource, "prlimit"), reason="needs prlimit to make another process's writes fail"
-)
+@needs_prlimit
 def test_no_seq_is_used_twice_when_not_one_byte_could_be_written(daemon, launch):
     launch(daemon).post_all("first").exit()
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
@@ -142,5 +139,6 @@ def test_no_seq_is_used_twice_when_not_one_byte_could_be_written(daemon, launch)
 
 
 def test_a_programs_session_says_whose_process_it_is(daemon, launch):
+    pwd = pytest.importorskip("pwd")
     launch(daemon)
     assert daemon.call("sessions.describe")["user"] == pwd.getpwuid(os.getuid()).pw_name

@@ -1,6 +1,5 @@
 """What waits for the disk, and what does not."""
 
-import resource
 import shutil
 import signal
 import sys
@@ -8,6 +7,7 @@ import sys
 import pytest
 
 from tests.support.daemon import Daemon, eventually
+from tests.support.limits import needs_prlimit, resource
 from tests.support.raw_app import token_of, tool
 
 # Each sync is noted in a file, and lasts for as long as another file is there.
@@ -63,7 +63,7 @@ def test_the_log_is_moved_into_the_database_as_it_grows_and_nothing_is_lost(daem
     assert "lacks" not in (state_dir / "daemon.log").read_text()
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit to fill another process's disk")
+@needs_prlimit
 def test_health_tries_the_disk_and_recovers_with_it(daemon):
     unlimited = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))

@@ -1,5 +1,4 @@
 import json
-import resource
 import shutil
 import signal
 import sqlite3
@@ -13,6 +12,7 @@ from appduct.state.directory import StateDir
 from tests.core.timelines import Launch, read, words
 from tests.core.world import FakeApp, FakeClock, at_once, event, restored
 from tests.support.daemon import RpcError, eventually
+from tests.support.limits import needs_prlimit, resource
 from tests.support.raw_app import token_of, tool
 
 CLEAN_AND_KILLED = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
@@ -210,6 +210,7 @@ def test_a_damaged_store_of_format_1_is_set_aside(tmp_path, links):
     assert list(tmp_path.glob("sessions.db.damaged-*"))
 
 
+@pytest.mark.skipif(not resource, reason="limits descriptors")
 def test_the_store_is_synced_when_no_descriptor_is_free(tmp_path):
     world, store, _ = restored(tmp_path, 1_800_000_000)
     app, limits = world.app(), resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -235,9 +236,7 @@ def test_a_damaged_reserve_costs_no_session(tmp_path):
         assert [session["latestSeq"] for session in world.call("sessions.list")] == [0, 1]
 
 
-@pytest.mark.skipif(
-    not hasattr(resource, "prlimit"), reason="needs prlimit to make another process's writes fail"
-)
+@needs_prlimit
 def test_a_failed_write_ends_no_session_and_is_made_good(daemon, raw_app):
     unlimited = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (1, unlimited[1]))

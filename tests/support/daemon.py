@@ -16,8 +16,9 @@ from tests.support import windows
 # Where the tests run on appduct-sdk, the daemon is in another environment.
 BIN = Path(os.environ.get("DAEMON_BIN") or Path(sys.executable).parent)
 LOOPBACK_CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
-PATIENCE_SECONDS = 30
 IS_WINDOWS = sys.platform == "win32"
+# Under Wine, a program is slow to start.
+PATIENCE_SECONDS = 90 if IS_WINDOWS else 30
 # In the foreground. On Windows that is all that twistd does, and it has no pid file.
 TWISTD = [BIN / "twistd", *([] if IS_WINDOWS else ["-n", "--pidfile="])]
 # A process that can be sent SIGINT, SIGTERM and SIGKILL, or what Windows has for them.
@@ -49,7 +50,7 @@ class RpcError(Exception):
         self.type, self.details = error["data"]["type"], error["data"].get("details")
 
 
-def _dial(path, seconds):
+def _dial_unix(path, seconds):
     connected = socket.socket(socket.AF_UNIX)
     connected.settimeout(seconds)
     try:
@@ -60,11 +61,14 @@ def _dial(path, seconds):
     return connected
 
 
+dial = windows.dial if IS_WINDOWS else _dial_unix
+
+
 class Rpc:
     """Independent of the product's own client, so that it can check the daemon's side of the contract."""
 
     def __init__(self, path):
-        self.socket = (windows.dial if IS_WINDOWS else _dial)(path, PATIENCE_SECONDS)
+        self.socket = dial(path, PATIENCE_SECONDS)
         self.lines = self.socket.makefile("rb")
         self._last_id = 0
         self._replies = {}

@@ -14,15 +14,15 @@ _SCRIPTS = {
     "twistd": "from twisted.scripts.twistd import run; run()",
     "appduct": "import sys; from appduct.cli import main; sys.exit(main())",
 }
-# An event goes to every process of a console, so it is raised by one that has joined the target's.
-_RAISE_EVENT = """
+# Ctrl-C goes to every process of a console, so it is pressed by one that has joined the target's.
+_PRESS_CTRL_C = """
 import ctypes, sys
-kernel, pid, event = ctypes.windll.kernel32, int(sys.argv[1]), int(sys.argv[2])
+kernel, pid = ctypes.windll.kernel32, int(sys.argv[1])
 kernel.FreeConsole()
 assert kernel.AttachConsole(pid)
 handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(lambda _: True)
 kernel.SetConsoleCtrlHandler(handler, True)
-kernel.ExitProcess(not kernel.GenerateConsoleCtrlEvent(event, 0))
+kernel.ExitProcess(not kernel.GenerateConsoleCtrlEvent(0, 0))
 """
 
 
@@ -51,7 +51,7 @@ def dial(path, seconds):
 class ConsoleProcess(subprocess.Popen):
     """A program in a console of its own, with no launcher in between, so that its pid is its own.
 
-    SIGINT is Ctrl-C, and SIGTERM is Ctrl-Break.
+    SIGINT and SIGTERM are both Ctrl-C, which is the only such event that Wine has.
     """
 
     def __init__(self, command, env=None, **options):
@@ -63,11 +63,10 @@ class ConsoleProcess(subprocess.Popen):
         super().__init__([program, *args], env=env, creationflags=subprocess.CREATE_NO_WINDOW, **options)
 
     def send_signal(self, number):
-        event = {signal.SIGINT: signal.CTRL_C_EVENT, signal.SIGTERM: signal.CTRL_BREAK_EVENT}.get(number)
-        if event is None:
-            assert number == signal.SIGKILL
+        if number == signal.SIGKILL:
             self.kill()
         elif self.poll() is None:
-            raising = [sys._base_executable, "-IS", "-c", _RAISE_EVENT, str(self.pid), str(int(event))]
+            assert number in (signal.SIGINT, signal.SIGTERM)
+            raising = [sys._base_executable, "-IS", "-c", _PRESS_CTRL_C, str(self.pid)]
             raised = subprocess.run(raising, creationflags=subprocess.DETACHED_PROCESS)
             assert raised.returncode == 0 or self.poll() is not None
