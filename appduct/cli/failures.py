@@ -23,6 +23,7 @@ _EXIT_CODES = {
     "inspection_error": 66,
     "delivery_error": 69,
     "build_error": 69,
+    "setup_error": 69,
     "connection_error": 70,
     "no_session": 71,
     "ambiguous_session": 71,

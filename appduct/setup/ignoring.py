@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from appduct.setup.changes import Change, NotEditable, Plan, Write, contents, left_alone
+from appduct.setup.manifest import Manifest
 from appduct.setup.source import with_lines
 
 _COMMENT = "# package.json needs appduct's archive, so it is committed."
@@ -14,8 +15,9 @@ _SETTINGS = ".appduct/config.json"
 _MANIFEST = "package.json"
 
 
-def plan_unignoring(directory: Path, archive: str) -> Plan:
-    ignored = _ignored(directory, [archive, _SETTINGS, _MANIFEST])
+def plan_unignoring(manifest: Manifest, archive: str) -> Plan:
+    directory = manifest.directory
+    ignored = _ignored(manifest, [archive, _SETTINGS, _MANIFEST])
     if archive not in ignored or _MANIFEST in ignored:
         return Plan()
     rules = ["!/.appduct/appduct-*.tgz"]
@@ -40,18 +42,21 @@ def _add_rules(directory: Path, name: str, rules: list[str]) -> Plan:
     )
 
 
-def _ignored(directory: Path, paths: list[str]) -> list[str]:
+def _ignored(manifest: Manifest, paths: list[str]) -> list[str]:
     git = shutil.which("git")
     if not git:
         return []
 
     def run(*words: str) -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run([git, *words], cwd=directory, stdin=subprocess.DEVNULL, capture_output=True)
+        return subprocess.run(
+            [git, *words], cwd=manifest.directory, stdin=subprocess.DEVNULL, capture_output=True
+        )
 
     answer = run("check-ignore", "--no-index", *paths)
     if answer.returncode > 1:
         # A new project has its .gitignore before it has a repository.
         with tempfile.TemporaryDirectory() as empty:
             run("init", "--bare", empty)
-            answer = run("--git-dir", empty, "--work-tree", ".", "check-ignore", "--no-index", *paths)
+            top = str(manifest.workspace_root().directory)
+            answer = run("--git-dir", empty, "--work-tree", top, "check-ignore", "--no-index", *paths)
     return answer.stdout.decode().splitlines()

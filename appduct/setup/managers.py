@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 from appduct.protocol.errors import AppductError
 from appduct.setup.changes import Install
@@ -23,7 +22,7 @@ _LINES_OF_A_FAILURE = 25
 
 
 def install_command(manifest: Manifest) -> Install:
-    owners = [manifest, *_workspace_root(manifest)]
+    owners = [manifest, manifest.workspace_root()]
     name = next(filter(None, map(_manager_of, owners)), "npm")
     return Install(
         command=[name, "install", *_FLAGS.get(name, [])],
@@ -34,7 +33,7 @@ def install_command(manifest: Manifest) -> Install:
 
 def is_installed(manifest: Manifest) -> bool:
     # Under Yarn's Plug'n'Play there is no node_modules.
-    maps = (owner.directory / ".pnp.cjs" for owner in (manifest, *_workspace_root(manifest)))
+    maps = (owner.directory / ".pnp.cjs" for owner in (manifest, manifest.workspace_root()))
     return bool(manifest.installed("appduct")) or any(
         path.is_file() and b'"appduct"' in path.read_bytes() for path in maps
     )
@@ -67,15 +66,6 @@ def run(install: Install) -> None:
 
 def _failed(message: str) -> AppductError:
     return AppductError("setup_error", message)
-
-
-def _workspace_root(manifest: Manifest) -> list[Manifest]:
-    directory: Path = manifest.directory
-    while not (directory / ".git").exists() and directory != directory.parent:
-        directory = directory.parent
-        if (root := Manifest(directory)).has_workspaces:
-            return [root]
-    return []
 
 
 def _manager_of(manifest: Manifest) -> str | None:

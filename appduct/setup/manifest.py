@@ -1,8 +1,10 @@
 """What a project's package.json says, and what is installed for it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from appduct.protocol.errors import AppductError
 from appduct.state.directory import read_json_object
 
 GROUPS = ("dependencies", "devDependencies", "optionalDependencies")
@@ -48,6 +50,17 @@ class Manifest:
         return settings.is_file() and bool(
             re.search(rb"(?m)^(\xef\xbb\xbf)?packages:", settings.read_bytes())
         )
+
+    def workspace_root(self) -> "Manifest":
+        """This one, outside a workspace."""
+        directory = self.directory
+        while not (directory / ".git").exists() and directory != directory.parent:
+            directory = directory.parent
+            # A broken file up there is not this project's.
+            with suppress(AppductError):
+                if (root := Manifest(directory)).has_workspaces:
+                    return root
+        return self
 
     def _group(self, name: str) -> dict[str, object]:
         group = self.fields.get(name)

@@ -25,7 +25,7 @@ def plan_package(manifest: Manifest, archive: Path | None, loaded_by: str) -> Pl
         actions = _actions(manifest, group, name, archive.read_bytes() if archive else b"")
     except NotEditable as why:
         raise bad_file(manifest.path, f"appduct cannot be added, because {why}.") from None
-    plan = plan_unignoring(manifest.directory, name)
+    plan = plan_unignoring(manifest, name)
     if actions:
         verb = "Bring the npm package up to date" if manifest.lists("appduct") else "Add the npm package"
         command = " ".join(managers.install_command(manifest).command)

@@ -144,13 +144,14 @@ def test_an_upgrade_replaces_the_archive_and_stays_in_its_group(project):
         ({".gitignore": "*.tgz"}, False),
         ({".gitignore": ".appduct/\r\n*.tgz\r\n"}, True),
         ({"../.config/git/ignore": ".*\n!.gitignore\n"}, True),
+        ({"../.gitignore": "*.tgz", "../package.json": {"workspaces": ["*"]}}, False),
         ({".appduct/.gitignore": "*\n"}, True),
     ],
 )
 def test_git_takes_the_archive_and_ignores_what_it_did(project, rules, hides_the_rest):
     write(project, VITE_APP | rules | {".appduct/config.json": {}})
     carry_out(plan(project))
-    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "init", "-q", ".."], check=True)
     taken = subprocess.check_output(
         ["git", "ls-files", "-o", "--exclude-standard", ".appduct"], text=True
     ).split()
