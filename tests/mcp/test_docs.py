@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 
 import httpx2
@@ -21,10 +22,10 @@ def blocks(language):
 
 def test_each_hosts_entry_starts_the_server(start_host):
     commands = [shlex.split(blocks("sh")[0].partition(" -- ")[2])]
-    for block in blocks("json"):
-        (servers,) = json.loads(block).values()
+    for config in *map(json.loads, blocks("json")), *map(tomllib.loads, blocks("toml")):
+        (servers,) = config.values()
         commands.append([servers["appduct"]["command"], *servers["appduct"]["args"]])
-    assert commands == [["appduct", "mcp"]] * 3
+    assert commands == [["appduct", "mcp"]] * 4
     assert start_host().request("ping") == {}
 
 
