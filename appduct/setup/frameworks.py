@@ -28,6 +28,8 @@ class WithRelay:
     name: str
     # Where the script tag goes.
     page: str
+    # Its bundler, if it has one. The app's own code can then import appduct, to offer tools.
+    package: str | None = None
 
 
 Framework = WithPlugin | WithRelay
@@ -55,24 +57,24 @@ ASTRO = WithPlugin(
 VITE = WithPlugin("Vite", "vite", "vite.config", "appduct/vite", ("plugins",))
 
 _TOO_OLD = {
-    NEXT: (15, WithRelay("Next.js before 15", "the root layout, or pages/_document")),
-    VITE: (5, WithRelay("Vite before 5", "index.html")),
+    NEXT: (15, WithRelay("Next.js before 15", "the root layout, or pages/_document", "next")),
+    VITE: (5, WithRelay("Vite before 5", "index.html", "vite")),
 }
-_ANGULAR = WithRelay("Angular", "src/index.html")
-_BY_PACKAGE = {
-    "@rsbuild/core": WithRelay("Rsbuild", "the HTML template, or `html.tags` in its config"),
-    "react-scripts": WithRelay("Create React App", "public/index.html"),
-    "@vue/cli-service": WithRelay("Vue CLI", "public/index.html"),
-    "@rspack/core": WithRelay("Rspack", "the HTML template"),
-    "gatsby": WithRelay("Gatsby", "the HTML template"),
-    "@docusaurus/core": WithRelay("Docusaurus", "`scripts` in its config"),
-    "parcel": WithRelay("Parcel", "the HTML entry"),
-    "webpack": WithRelay("webpack", "the HTML template"),
-}
+_ANGULAR = WithRelay("Angular", "src/index.html", "@angular/core")
+_BUNDLERS = (
+    WithRelay("Rsbuild", "the HTML template, or `html.tags` in its config", "@rsbuild/core"),
+    WithRelay("Create React App", "public/index.html", "react-scripts"),
+    WithRelay("Vue CLI", "public/index.html", "@vue/cli-service"),
+    WithRelay("Rspack", "the HTML template", "@rspack/core"),
+    WithRelay("Gatsby", "the HTML template", "gatsby"),
+    WithRelay("Docusaurus", "`scripts` in its config", "@docusaurus/core"),
+    WithRelay("Parcel", "the HTML entry", "parcel"),
+    WithRelay("webpack", "the HTML template", "webpack"),
+)
 _BY_FILE = {
     "bin/rails": WithRelay("Rails", "app/views/layouts/application.html.erb"),
     "artisan": WithRelay("Laravel", "the layout in resources/views"),
-    "index.html": WithRelay("a static site", "index.html"),
+    "index.html": WithRelay("Static files", "index.html"),
 }
 
 
@@ -82,7 +84,7 @@ def find_framework(manifest: Manifest) -> Framework | None:
         return instead if manifest.is_older(found.package, oldest) else found
     if _is_angular(manifest):
         return _ANGULAR
-    listed = (framework for package, framework in _BY_PACKAGE.items() if manifest.lists(package))
+    listed = (bundler for bundler in _BUNDLERS if manifest.lists(bundler.package or ""))
     present = (framework for file, framework in _BY_FILE.items() if (manifest.directory / file).is_file())
     return next(listed, None) or next(present, None)
 

@@ -14,13 +14,13 @@ from appduct.setup.manifest import Manifest
 _OWN_COPIES = ("workspace:", "link:", "portal:", "catalog:")
 
 
-def plan_package(manifest: Manifest, archive: Path | None, loaded_by: str) -> Plan:
+def plan_package(manifest: Manifest, archive: Path | None, used_by: str) -> Plan:
     """With no `archive`, which has yet to be built, the plan is only good for showing."""
     if manifest.wanted("appduct").startswith(_OWN_COPIES):
         return Plan()
     name = f".appduct/{archive.name if archive else f'appduct-{__version__}-HASH.tgz'}"
-    # A production install that has the tool which loads the config must have the plugin too.
-    group = manifest.group_of("appduct") or manifest.group_of(loaded_by) or "dependencies"
+    # A production install that has the framework, which may load its config, must have appduct too.
+    group = manifest.group_of("appduct") or manifest.group_of(used_by) or "dependencies"
     try:
         actions = _actions(manifest, group, name, archive.read_bytes() if archive else b"")
     except NotEditable as why:

@@ -51,13 +51,16 @@ def make_plan(survey: Survey, settings: Settings, archive: Callable[[], Path | N
     """`archive` is called only for a project that needs the npm package."""
     manifest, framework, directory = survey.manifest, survey.framework, survey.manifest.directory
     has_link = bool(settings.keys() & {"scheme", "appId.android"})
-    plan = Plan()
+    used_by = (framework and framework.package) or survey.node_server
+    plan = (
+        plan_package(manifest, archive(), used_by or "") if used_by or manifest.lists("appduct") else Plan()
+    )
     if isinstance(framework, WithPlugin):
-        plan += plan_package(manifest, archive(), framework.package) + plan_plugin(manifest, framework)
+        plan += plan_plugin(manifest, framework)
     elif has_link:
         plan.steps += _link_steps(settings)
     elif survey.node_server:
-        plan += plan_package(manifest, archive(), survey.node_server) + Plan(steps=[_NODE_STEP])
+        plan.steps.append(_NODE_STEP)
     elif manifest.has_workspaces and not framework:
         plan.steps.append(_WORKSPACE_STEP)
     if survey.python_framework or (is_python_project(directory) and not (framework or has_link)):
@@ -73,7 +76,7 @@ def make_plan(survey: Survey, settings: Settings, archive: Callable[[], Path | N
 def _relay_steps(start: str, page: str) -> list[str]:
     return [
         f"{start} `appduct relay` here, and leave it running. It prints a script tag.",
-        f"Put that tag in {page}, for development only.",
+        f"Put that tag in {page}, for development only. appduct's docs/relay.md shows how.",
     ]
 
 

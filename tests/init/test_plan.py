@@ -62,12 +62,12 @@ def test_a_framework_with_a_plugin_is_set_up_once(project, given, name, config, 
         ({"manage.py": "import django"}, "base template"),
     ],
 )
-def test_other_pages_get_the_relay_and_no_package(project, given, page):
+def test_other_pages_get_the_relay_and_a_bundler_gets_the_package(project, given, page):
     write(project, given)
     planned = plan(project)
     *_, relay, tag, _ = planned.steps
     assert "`appduct relay`" in relay and page in tag
-    assert not any("npm" in change.summary for change in planned.changes)
+    assert ("npm package" in planned.changes[0].summary) == ("package.json" in given)
 
 
 @pytest.mark.parametrize(

@@ -2,19 +2,15 @@
 
 import contextlib
 import os
-import shutil
-import signal
-import socket
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from appduct.javascript import archive
-from appduct.state.directory import StateDir
+from tests.servers.running import in_its_own_group
 from tests.support.daemon import BIN, eventually
 from tests.support.environments import run
+from tests.support.javascript import give_the_built_package
 
 QUIET = {
     "ASTRO_TELEMETRY_DISABLED": "1",
@@ -32,20 +28,13 @@ QUIET = {
     "BROWSER": "none",
     "NO_COLOR": "1",
 }
-_STARTING_SECONDS = 300
-
-
-@pytest.fixture(scope="session")
-def built_once(tmp_path_factory):
-    state = StateDir(tmp_path_factory.mktemp("built") / "state")
-    archive(state)
-    return state.file("javascript")
+_SECONDS = 300
 
 
 @pytest.fixture
-def place(state_dir, built_once, monkeypatch):
+def place(state_dir, monkeypatch):
     """A directory that is removed afterwards, since node_modules is large."""
-    shutil.copytree(built_once, state_dir / "javascript")
+    give_the_built_package(state_dir)
     for name, value in QUIET.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("CI", raising=False)
@@ -59,24 +48,15 @@ def commit_all(repository):
     run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "All", cwd=repository)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @contextlib.contextmanager
 def running(*command, cwd, until):
     """Runs it, and its children, from when it has printed `until` to the end of the block."""
     with tempfile.NamedTemporaryFile("a") as log:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        process = subprocess.Popen(command, cwd=cwd, start_new_session=True, **streams)
         output = Path(log.name)
         try:
-            eventually(lambda: until in output.read_text() or process.poll() is not None, _STARTING_SECONDS)
-            assert process.poll() is None
-            yield
+            with in_its_own_group(command, cwd=cwd, stdout=log, stderr=log) as process:
+                eventually(lambda: until in output.read_text() or process.poll() is not None, _SECONDS)
+                assert process.poll() is None
+                yield
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
-            process.wait()
             print(output.read_text())

@@ -7,7 +7,7 @@ import pytest
 
 from tests.cli.running import appduct
 from tests.pairing.checks import write
-from tests.setups.projects import built_once, commit_all, place  # noqa: F401
+from tests.setups.projects import commit_all, place  # noqa: F401
 from tests.support.environments import run
 
 # The package, its install that must not change the lock file, and how it runs Node.

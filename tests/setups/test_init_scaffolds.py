@@ -7,47 +7,19 @@ import pytest
 
 from tests.cli.running import appduct
 from tests.pairing.checks import write
-from tests.setups.projects import built_once, free_port, place, running  # noqa: F401
+from tests.servers.running import free_port
+from tests.setups import starters
+from tests.setups.projects import place, running  # noqa: F401
 from tests.support.daemon import eventually
 from tests.support.environments import ROOT, run
 
-
-def scaffolder(command):
-    return lambda parent: run("npx", "--yes", *command.split(), cwd=parent)
-
-
-def by_hand(framework, files):
-    """Its scaffolder downloads a template from GitHub, so this is the smallest project that its docs give."""
-    manifest = {
-        "type": "module",
-        "scripts": {"dev": f"{framework} dev"},
-        "dependencies": {framework: "latest"},
-    }
-    return lambda parent: write(parent / "shop", {"package.json": manifest, **files})
-
-
-VITE = "shop --template react-ts --no-interactive"
-# The usual template loads fonts from Google.
-NEXT = "shop --yes --empty --skip-install --disable-git"
-NUXT = {
-    "nuxt.config.ts": "export default defineNuxtConfig({\n  compatibilityDate: '2025-07-15'\n})\n",
-    "app/app.vue": "<template><h1>A Nuxt shop</h1></template>",
-}
-ASTRO = {
-    "astro.config.mjs": "// @ts-check\nimport { defineConfig } from 'astro/config';\n\n"
-    "export default defineConfig({});\n",
-    "src/pages/index.astro": "<html><head></head><body><h1>An Astro shop</h1></body></html>",
-}
 PAGES = {
-    "vite": (scaffolder(f"create-vite@latest {VITE}"), "Count is 0"),
-    "sveltekit": (
-        scaffolder("sv@latest create shop --template minimal --types ts --no-add-ons --no-install"),
-        "Welcome to SvelteKit",
-    ),
-    "next": (scaffolder(f"create-next-app@latest {NEXT}"), "Hello world"),
-    "next15": (scaffolder(f"create-next-app@15 {NEXT}"), "Hello world"),
-    "nuxt": (by_hand("nuxt", NUXT), "A Nuxt shop"),
-    "astro": (by_hand("astro", ASTRO), "An Astro shop"),
+    "vite": (starters.vite("latest", "react-ts"), "Count is 0"),
+    "sveltekit": (starters.SVELTEKIT, "Welcome to SvelteKit"),
+    "next": (starters.next_js("latest"), "Hello world"),
+    "next15": (starters.next_js("15"), "Hello world"),
+    "nuxt": (starters.NUXT, "Hello world"),
+    "astro": (starters.ASTRO, "Hello world"),
 }
 
 
@@ -70,10 +42,10 @@ def wait_for_screen(text):
     eventually(lambda: text.lower() in appduct("tools", "call", "screen").out.lower(), 120)
 
 
-def look(project, text):
+def look(project, dev, text):
     port = free_port()
     url = f"http://localhost:{port}/"
-    with running("npm", "run", "dev", "--", "--port", str(port), cwd=project, until=f":{port}"):
+    with running("npx", "--no", "--", *dev.format(port=port).split(), cwd=project, until=f":{port}"):
         fetch(url)
         with running(
             "appduct", "open", url, "--headless", "--timeout", "180000", cwd=project, until="Opened"
@@ -83,10 +55,12 @@ def look(project, text):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_new_web_project(place, name):  # noqa: F811
-    scaffold, text = PAGES[name]
-    scaffold(place)
+    starter, text = PAGES[name]
+    if starter.scaffold:
+        run("npx", "--yes", *starter.scaffold.split(), cwd=place)
+    write(place / "shop", starter.files)
     set_up(place / "shop")
-    look(place / "shop", text)
+    look(place / "shop", starter.dev, text)
     # These two builds check the config's types as well.
     if name in ("vite", "next"):
         run("npm", "run", "build", cwd=place / "shop")
@@ -102,10 +76,10 @@ def test_a_new_web_project(place, name):  # noqa: F811
     ],
 )
 def test_a_vite_project_that_is_not_an_es_module(place, version, config):  # noqa: F811
-    manifest = {"scripts": {"dev": "vite"}, "devDependencies": {"vite": version}}
+    manifest = {"devDependencies": {"vite": version}}
     write(place, {"package.json": manifest, "index.html": "<h1>A plain shop</h1>", **config})
     set_up(place)
-    look(place, "A plain shop")
+    look(place, "vite --port {port}", "A plain shop")
 
 
 def test_a_new_expo_project_on_the_stand_in(place):  # noqa: F811
