@@ -209,7 +209,7 @@ import sys
 def test_modules(pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("appduct")
     loaded = {name for name in sys.modules if name.startswith(("appduct", "msgspec"))}
-    assert loaded == {"appduct", "appduct.client", "appduct.client.pytest_plugin"}
+    assert loaded == {"appduct", "appduct.client", "appduct.client.pytest_plugin", "appduct.client.stash"}
 
 def test_fails():
     assert False

@@ -26,8 +26,9 @@ def active(daemon):
 @pytest.mark.parametrize("name", SERVERS)
 def test_each_request_and_each_exception_is_recorded_once(daemon, tmp_path, name):
     def after_start():
-        since = logs(daemon, since=start)
-        found = [log for log in since if not log["message"].startswith(("GET /pid", "Booting"))]
+        # gunicorn may still be saying how it starts.
+        since = [log for log in logs(daemon, since=start) if not log["message"].startswith("GET /pid")]
+        found = [log for log in since if (log["name"], log["level"]) != ("logging.gunicorn.error", "info")]
         return [(log["name"], log["level"], re.sub(r"\d+ ms", "N ms", log["message"])) for log in found]
 
     def served(url):
