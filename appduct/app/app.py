@@ -1,6 +1,5 @@
-"""The SDK's public face."""
+"""The SDK's public face. What only a connection needs is loaded by `connect`."""
 
-import asyncio
 import atexit
 import os
 import platform
@@ -12,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from appduct.app import launchers
 from appduct.app.declaring import Declaring
@@ -23,18 +22,22 @@ from appduct.app.handoff import Handoff
 from appduct.app.host import Host
 from appduct.app.local_daemon import LocalDaemon, is_used_here, project_around
 from appduct.app.logbook import Logbook
-from appduct.app.observing import Observer
 from appduct.app.outbox import Outbox
 from appduct.app.posting import Posting
 from appduct.app.registry import Registration
 from appduct.app.runner import Dispatch, RunAsync, Runner
 from appduct.app.session import MAX_BACKLOG_BYTES, AppParts, Session, State
-from appduct.app.threads import ThreadHost
+from appduct.app.threads import ThreadHost, load_transport
 from appduct.app.trust import Target, is_pin, trusted_target
 from appduct.app.waiting import await_link, await_local_daemon, checkpoint
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_DEVICE_LENGTH
 from appduct.system.forking import register_at_fork
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from appduct.app.observing import Observer
 
 _PATIENCE_SECONDS = 5
 _EXIT_PATIENCE_SECONDS = 1
@@ -151,7 +154,7 @@ class App(Declaring, Posting):
             return
         if link is None:
             project, model = project_around(self._source_dir), self._parts.device["device_model"]
-            daemon = LocalDaemon(state_dir, project, model, alias)
+            daemon = LocalDaemon(state_dir, project, model, alias, must_pin=bool(self._pins))
             session = Session(self._parts, partial(self._local_target, daemon), self._on_state)
             wait = partial(await_local_daemon, self._parts, session, daemon, timeout)
         elif state_dir is not None or alias is not None:
@@ -159,6 +162,7 @@ class App(Declaring, Posting):
         else:
             session = Session(self._parts, trusted_target(link, self._pins), self._on_state)
             wait = partial(await_link, self._parts, session, timeout)
+        load_transport(may_pin=bool(link or self._pins))
         launchers.follow(self)
         self._connect_again = None if link else partial(self.connect, state_dir=state_dir, alias=alias)
         self._to_parent = None
@@ -221,7 +225,7 @@ class App(Declaring, Posting):
         self._leave()
         self._set_live(False)
 
-    def _leave_before_death(self, loop: asyncio.AbstractEventLoop) -> None:
+    def _leave_before_death(self, loop: "asyncio.AbstractEventLoop") -> None:
         if self.state is not State.ACTIVE:
             return
         if self._connect_again:
@@ -243,6 +247,8 @@ class App(Declaring, Posting):
         with self._lock:
             self._wants_observer = is_wanted
             if is_wanted and self._is_live:
+                from appduct.app.observing import Observer
+
                 self._observer = self._observer or Observer(self._add_log)
             elif self._observer:
                 self._observer.stop()

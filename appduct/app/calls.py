@@ -4,7 +4,6 @@ import logging
 import math
 from functools import partial
 
-import attrs
 import msgspec
 
 from appduct.app.encoding import TooBig, cut_text, encode_frame
@@ -21,18 +20,17 @@ from appduct.protocol.text import quoted
 log = logging.getLogger("appduct")
 
 
-@attrs.define(eq=False)
 class _Call:
-    request: ToolCall
-    # How many events, and how many logs, were posted before the handler began.
-    after: int
-    logs_after: int
-    context: ToolContext = attrs.field(init=False)
-    deadline: Timer = attrs.field(init=False)
+    context: ToolContext
+    deadline: Timer
+
+    def __init__(self, request: ToolCall, after: int, logs_after: int) -> None:
+        self.request = request
+        # How many events, and how many logs, were posted before the handler began.
+        self.after, self.logs_after = after, logs_after
 
 
-@attrs.define
-class Calls:
+class Calls(msgspec.Struct, eq=False):
     """Each answer goes through the handoff, which puts it after the events and logs that came before it."""
 
     _host: Host
@@ -40,7 +38,7 @@ class Calls:
     _tools: Registry[Tool]
     _runner: Runner
     _sender: Sender
-    _running: dict[str, _Call] = attrs.field(init=False, factory=dict)
+    _running: dict[str, _Call] = msgspec.field(default_factory=dict)
 
     def start(self, request: ToolCall) -> None:
         if request.id in self._running:

@@ -12,7 +12,6 @@ import uuid
 from types import GenericAlias
 from typing import Annotated, Any
 
-import attrs
 import msgspec
 from msgspec import inspect as info
 
@@ -81,6 +80,8 @@ def _untyped_record(node: _Record, name: str, fields: list[info.Field]) -> Any:
         defaults = [field.default for field in fields if not field.required]
         return collections.namedtuple(name, [field.name for field in fields], defaults=defaults)
     if isinstance(node, info.DataclassType):
+        import attrs
+
         members = {field.name: attrs.field(**_default(field, "factory")) for field in fields}
         return attrs.make_class(name, members, init=False, repr=False, eq=False, kw_only=True)
     return msgspec.defstruct(

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-import attrs
 import msgspec
 
 from appduct.protocol.frames import Frame, PostedEvent
@@ -61,9 +60,14 @@ def _is_builtin(value: Any) -> bool:
     return True
 
 
+def is_attrs_class(kind: object) -> bool:
+    """By the attribute that attrs documents for this, so that a program without attrs never loads it."""
+    return isinstance(kind, type) and hasattr(kind, "__attrs_attrs__")
+
+
 def is_private_field(owner: type, field: str) -> bool:
     """In attrs, and only there, a leading underscore marks a field as private."""
-    return field.startswith("_") and attrs.has(owner)
+    return field.startswith("_") and is_attrs_class(owner)
 
 
 def comes_from(kind: type, package: str) -> bool:
@@ -121,8 +125,8 @@ def _members(value: Any) -> dict[Any, Any] | None:
         return msgspec.structs.asdict(value)
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind)]
-    elif attrs.has(kind):
-        names = [field.name for field in attrs.fields(kind) if not is_private_field(kind, field.name)]
+    elif is_attrs_class(kind):
+        names = [field.name for field in kind.__attrs_attrs__ if not is_private_field(kind, field.name)]
     else:
         return None
     return {

@@ -9,13 +9,16 @@ import referencing.exceptions
 import referencing.jsonschema
 from jsonschema.protocols import Validator
 
+from appduct.app.plain_schemas import is_plain_and_valid
+
 
 def fault_finder(schema: dict[str, Any]) -> Callable[[Any], str | None]:
     """A function that says how a value fails `schema`. Raises ValueError if no value could be checked."""
     dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     try:
-        dialect.check_schema(schema)
-        _check_references(dialect, schema)
+        if not is_plain_and_valid(schema):
+            dialect.check_schema(schema)
+            _check_references(dialect, schema)
     except jsonschema.SchemaError as error:
         raise ValueError(f"{error.message} - at `{error.json_path}`") from error
     except RecursionError:

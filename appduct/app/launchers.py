@@ -1,11 +1,13 @@
 """Keeps a server to one session, though its launcher runs the program's code in a watcher too."""
 
-import asyncio
 import functools
 import weakref
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from appduct.app.hosts import django, flask, uvicorn
+
+if TYPE_CHECKING:
+    import asyncio
 
 _MAIN_MODULES = "__main__", "__mp_main__"
 
@@ -15,7 +17,7 @@ class Launched(Protocol):
     _source: tuple[str | None, str | None]
 
     def _step_aside(self) -> None: ...
-    def _leave_before_death(self, loop: asyncio.AbstractEventLoop) -> None: ...
+    def _leave_before_death(self, loop: "asyncio.AbstractEventLoop") -> None: ...
 
 
 _connected: weakref.WeakSet[Launched] = weakref.WeakSet()
@@ -50,5 +52,7 @@ def _step_aside() -> None:
 
 
 def _leave_before_death() -> None:
+    import asyncio
+
     for app in list(_connected):
         app._leave_before_death(asyncio.get_running_loop())

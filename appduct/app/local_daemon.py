@@ -10,6 +10,7 @@ from appduct.control.locator import Locator
 from appduct.protocol.contract import LINK_CREATE, AppName, CreateLink
 from appduct.protocol.link import deep_link
 
+_LOOPBACK = "127.0.0.1"
 _PROJECT_MARKERS = "pyproject.toml", "setup.py", "setup.cfg", ".git"
 
 
@@ -31,11 +32,25 @@ def is_used_here(state_dir: str | os.PathLike[str] | None) -> bool:
 
 class LocalDaemon(Locator):
     def __init__(
-        self, state_dir: str | os.PathLike[str] | None, project: str, model: str, alias: str | None
+        self,
+        state_dir: str | os.PathLike[str] | None,
+        project: str,
+        model: str,
+        alias: str | None,
+        *,
+        must_pin: bool,
     ) -> None:
         super().__init__(state_dir)
         app = AppName(project=project, name=alias or model, pid=os.getpid())
-        self._params = build(CreateLink, address_override="127.0.0.1", for_caller=True, alias=alias, app=app)
+        # On the web listener the daemon proves itself with no TLS, whose library is slow to load.
+        self._params = build(
+            CreateLink,
+            transport="native" if must_pin else "web",
+            address_override=_LOOPBACK,
+            for_caller=True,
+            alias=alias,
+            app=app,
+        )
         self._may_start = True
         self.is_starting = self.has_answered = False
 
@@ -45,6 +60,8 @@ class LocalDaemon(Locator):
         with closing(self.connect(start=may_start)) as connection:
             link = connection.request(LINK_CREATE, self._params)
         self.has_answered = True
+        if self._params.transport == "web" and link.endpoint.address == _LOOPBACK:
+            return link.deep_link_payload
         return deep_link("appduct", link.deep_link_payload, link.pin)
 
     def spawn(self) -> str:

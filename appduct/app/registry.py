@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Generic, Literal, TypeVar
 
-import attrs
 import msgspec
 
 from appduct.app.encoding import encode
@@ -31,14 +30,12 @@ class Registration:
         self.remove()
 
 
-@attrs.frozen(eq=False)
-class Entry:
+class Entry(msgspec.Struct, frozen=True, eq=False):
     name: str
     descriptor: bytes
 
 
-@attrs.frozen(eq=False)
-class Tool(Entry):
+class Tool(Entry, frozen=True):
     invoke: Invoke
     is_async: bool
     input_schema: Schema | None
@@ -46,8 +43,7 @@ class Tool(Entry):
     timeout_ms: int | None
 
 
-@attrs.frozen(eq=False)
-class DeclaredEvent(Entry):
+class DeclaredEvent(Entry, frozen=True):
     payload_schema: Schema | None
 
 

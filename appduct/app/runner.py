@@ -1,13 +1,13 @@
 """Runs a handler where it belongs, and turns whatever it does into one outcome."""
 
-import asyncio
 import concurrent.futures
 import inspect
 import logging
+import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -20,6 +20,9 @@ from appduct.app.schemas import Mismatch
 from appduct.app.stacks import describe_with_causes, details_of
 from appduct.protocol.frames import ErrorBody, ToolErrorType
 from appduct.protocol.jsontext import NotJson
+
+if TYPE_CHECKING:
+    import asyncio
 
 log = logging.getLogger("appduct")
 
@@ -47,6 +50,8 @@ class Runner:
 
     def notice_running_loop(self) -> None:
         """Async handlers belong on the program's loop, where its locks and connections live."""
+        if not (asyncio := sys.modules.get("asyncio")):
+            return
         with suppress(RuntimeError):
             loop = asyncio.get_running_loop()
             if loop not in (threads.socket_thread.started, threads.async_handler_thread.started):
@@ -105,6 +110,8 @@ class Runner:
         self, work: Any, context: ToolContext, conclude: Callable[[Callable[[], object]], None]
     ) -> bool:
         """If the handler gave work that is still going on, conclude when that ends."""
+        import asyncio
+
         if inspect.iscoroutine(work):
             work = (self._run_async or self._run_on_asyncio)(work)
         if isinstance(work, concurrent.futures.Future):
@@ -124,6 +131,8 @@ class Runner:
         return True
 
     def _run_on_asyncio(self, work: Awaitable[Any]) -> concurrent.futures.Future[Any]:
+        import asyncio
+
         loop = self._program_loop
         if loop is None or not loop.is_running():
             loop = uvicorn.running_loop() or threads.async_handler_thread.loop

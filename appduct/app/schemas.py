@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-import attrs
 import msgspec
 
 from appduct.app.data_only_types import data_only_copy
@@ -21,8 +20,7 @@ class Mismatch(ValueError):
     """A value that fails its schema."""
 
 
-@attrs.frozen
-class Schema:
+class Schema(msgspec.Struct, frozen=True):
     published: dict[str, Any]
     # Takes JSON text and gives the value, as an instance if the schema is a type.
     _decode: Callable[[bytes], Any]
@@ -101,7 +99,7 @@ def _from_outgoing_type(python_type: Any) -> Schema:
             whole = pydantic_value(python_type)
     translated = translator.pydantic_stand_in(whole) if whole else translator.translate(python_type)
     schema = _from_json_schema(_from_type(translator, translated).published)
-    return attrs.evolve(schema, as_sent=whole.write if whole else None)
+    return msgspec.structs.replace(schema, as_sent=whole.write if whole else None)
 
 
 def _from_json_schema(source: Mapping[str, Any]) -> Schema:

@@ -1,12 +1,12 @@
 """The life of one `connect`: claiming, retrying, runs and the end. All time and I/O come from the host."""
 
 import enum
-import secrets
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import attrs
+from msgspec import Struct, field
 
 from appduct.app.calls import Calls
 from appduct.app.connection import Connection
@@ -41,8 +41,7 @@ class State(enum.StrEnum):
     CLOSED = "closed"  # Only another `connect` helps.
 
 
-@attrs.define
-class AppParts:
+class AppParts(Struct, eq=False):
     """The parts of an app that its sessions use, one session after another."""
 
     host: Host
@@ -52,8 +51,8 @@ class AppParts:
     outbox: Outbox
     handoff: Handoff
     logbook: Logbook
-    tools: Registry[Tool] = attrs.Factory(lambda: Registry("tool"))
-    events: Registry[DeclaredEvent] = attrs.Factory(lambda: Registry("event"))
+    tools: Registry[Tool] = field(default_factory=lambda: Registry("tool"))
+    events: Registry[DeclaredEvent] = field(default_factory=lambda: Registry("event"))
 
 
 class Session:
@@ -212,7 +211,7 @@ class Session:
         return reason == Close.REVOKED.reason or not self._new_target
 
     def _start_run(self) -> None:
-        self._run, self._is_continued = secrets.token_hex(16), False
+        self._run, self._is_continued = os.urandom(16).hex(), False
         self.sender.start_run()
 
     def _credentials(self) -> tuple[str, str]:

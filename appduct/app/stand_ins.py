@@ -10,10 +10,9 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
-import attrs
 import msgspec
 
-from appduct.app.encoding import comes_from, encode
+from appduct.app.encoding import comes_from, encode, is_attrs_class
 from appduct.app.type_hints import (
     REQUIRED,
     Member,
@@ -77,7 +76,7 @@ class Translator:
     def translate(self, hint: Any) -> Any:
         """Raises TypeError for a constraint that would not be enforced."""
         # msgspec would describe the private fields of an attrs class, which are not sent.
-        hides_fields = self._is_outgoing and any(isinstance(p, type) and attrs.has(p) for p in parts_of(hint))
+        hides_fields = self._is_outgoing and any(map(is_attrs_class, parts_of(hint)))
         if is_plain(hint) and not hides_fields:
             return hint
         hint = unaliased(hint)

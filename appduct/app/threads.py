@@ -1,6 +1,5 @@
 """The SDK's background threads. Each starts on first use, and none keeps the program alive."""
 
-import asyncio
 import logging
 import queue
 import random
@@ -8,11 +7,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from appduct.app.host import Socket, SocketListener, Timer
-from appduct.app.transport import WebSocket
 from appduct.app.trust import Target
 from appduct.system.forking import block_sigpipe, register_at_fork
+
+if TYPE_CHECKING:
+    import asyncio
 
 WORKER_IDLE_SECONDS = 30
 
@@ -28,8 +31,10 @@ def _start_thread(name: str, work: Callable[[], None], *, runs_handlers: bool) -
     return thread
 
 
-def _quiet_loop() -> asyncio.AbstractEventLoop:
+def _quiet_loop() -> "asyncio.AbstractEventLoop":
     """A new loop logs its selector, and in debug mode much more, to the program's handlers."""
+    import asyncio
+
     maker, logger = threading.get_ident(), logging.getLogger("asyncio")
 
     def is_anothers(record: logging.LogRecord) -> bool:
@@ -58,10 +63,10 @@ class LoopThread:
         self.thread: threading.Thread | None = None
 
     @property
-    def loop(self) -> asyncio.AbstractEventLoop:
+    def loop(self) -> "asyncio.AbstractEventLoop":
         return self.started or self._start()
 
-    def _start(self) -> asyncio.AbstractEventLoop:
+    def _start(self) -> "asyncio.AbstractEventLoop":
         with self._lock:
             if self.started is None:
                 loop = _quiet_loop()
@@ -104,6 +109,13 @@ async_handler_thread = LoopThread("appduct-async-handlers", runs_handlers=True)
 workers = Workers()
 
 
+def load_transport(*, may_pin: bool) -> None:
+    """Only a program that connects pays for these. An import on one of our threads could be cut by a fork."""
+    import_module("appduct.app.transport")
+    if may_pin:
+        import_module("appduct.app.certificates")
+
+
 class ThreadHost:
     """The real clock and real sockets, on the socket thread."""
 
@@ -131,4 +143,6 @@ class ThreadHost:
         return socket_thread.loop.call_later(seconds, function)
 
     def dial(self, target: Target, listener: SocketListener) -> Socket:
+        from appduct.app.transport import WebSocket
+
         return WebSocket(socket_thread.loop, target, listener)

@@ -13,7 +13,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import cast
 
-from cryptography import x509
 from websockets.client import ClientProtocol
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
@@ -22,7 +21,6 @@ from websockets.uri import WebSocketURI
 from appduct.app.host import SocketListener
 from appduct.app.trust import Target
 from appduct.protocol.limits import MAX_FRAME_BYTES
-from appduct.protocol.pins import pin_of
 from appduct.system.forking import register_at_fork
 
 HANG_UP_SECONDS = 3
@@ -154,9 +152,10 @@ class WebSocket(asyncio.Protocol):
             self._end(str(error) or "the connection was lost")
 
     def _peer_pin(self) -> str:
+        from appduct.app.certificates import pin_in
+
         assert self._transport
-        certificate = self._transport.get_extra_info("ssl_object").getpeercert(binary_form=True)
-        return pin_of(x509.load_der_x509_certificate(certificate).public_key())
+        return pin_in(self._transport.get_extra_info("ssl_object").getpeercert(binary_form=True))
 
     def _on_frame(self, frame: Frame) -> None:
         if frame.opcode is Opcode.TEXT or (frame.opcode is Opcode.CONT and self._fragments):

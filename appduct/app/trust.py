@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Sequence
 
-import attrs
+from msgspec import Struct
 
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_ID_LENGTH
@@ -24,13 +24,16 @@ _PRIVATE_NETWORKS = [
 ]
 
 
-@attrs.frozen
-class Target:
-    link: Link = attrs.field(repr=False)
+class Target(Struct, frozen=True):
+    link: Link
     # Empty only for loopback.
     pins: tuple[str, ...]
     # If so, no later link can bring another key.
     are_pins_own: bool = False
+
+    def __repr__(self) -> str:
+        """Without the link, which holds a token."""
+        return f"Target(pins={self.pins!r})"
 
 
 def is_pin(text: str) -> bool:

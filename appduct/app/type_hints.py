@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
-import attrs
 import msgspec
 
-from appduct.app.encoding import comes_from, is_private_field
+from appduct.app.encoding import comes_from, is_attrs_class, is_private_field
 
 REQUIRED: Any = inspect.Parameter.empty
 # The default of a member that is optional, but has no one value to show.
@@ -116,7 +115,7 @@ def _untyped_members(kind: Any) -> dict[str, Member] | None:
     members: dict[str, Member] = {}
 
     def add(attribute: str, name: str, keyword: str | None, default: Any, has_factory: bool = False) -> None:
-        is_missing = any(default is each for each in (dataclasses.MISSING, attrs.NOTHING, msgspec.NODEFAULT))
+        is_missing = any(default is each for each in (dataclasses.MISSING, msgspec.NODEFAULT))
         members[attribute] = Member(
             name, keyword, Any, UNSHOWN if has_factory else REQUIRED if is_missing else default
         )
@@ -128,9 +127,12 @@ def _untyped_members(kind: Any) -> dict[str, Member] | None:
     elif dataclasses.is_dataclass(kind):
         for f in dataclasses.fields(kind):
             add(f.name, f.name, f.name if f.init else None, f.default, callable(f.default_factory))
-    elif attrs.has(kind):
+    elif is_attrs_class(kind):
+        import attrs
+
         for f in attrs.fields(kind):
-            add(f.name, f.name, f.alias if f.init else None, f.default, hasattr(f.default, "factory"))
+            default = REQUIRED if f.default is attrs.NOTHING else f.default
+            add(f.name, f.name, f.alias if f.init else None, default, hasattr(default, "factory"))
     elif hasattr(kind, "__required_keys__"):
         for name in kind.__annotations__:
             add(name, name, name, REQUIRED if name in kind.__required_keys__ else UNSHOWN)

@@ -11,6 +11,7 @@ import appduct
 from tests.bench.features import CASES, INTERFACES
 from tests.bench.javascript import JAVASCRIPT, javascript_tables
 from tests.bench.posting import SDKS
+from tests.bench.python_costs import STARTUP, startup_table
 from tests.bench.screen_job import SCREEN, screen_table
 from tests.bench.servers import SERVERS, server_table
 from tests.bench.tables import (
@@ -32,7 +33,7 @@ OPEN_FILES = 4096
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-    known = [*FEATURES, *INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, INSPECTOR, SCALING]
+    known = [*FEATURES, *INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, STARTUP, INSPECTOR, SCALING]
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these: {', '.join(known)}")
     parser.add_argument("--seed", type=int, default=1, help="for the inputs (default: 1)")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine (Linux only)")
@@ -64,13 +65,15 @@ def main():
     def chosen(names):
         return [name for name in names if name in arguments.names] or names
 
-    interfaces = chosen([*INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, INSPECTOR, SCALING, SCREEN])
+    interfaces = chosen(
+        [*INTERFACES, TYPESCRIPT, JAVASCRIPT, *SDKS, SERVERS, STARTUP, INSPECTOR, SCALING, SCREEN]
+    )
     effort = Effort(seconds=0, runs=1) if arguments.tiny else Effort(seconds=0.7, runs=5)
     plan = Plan(arguments.seed, set(chosen(FEATURES)), interfaces, effort, arguments.cpu, arguments.tiny)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"appduct {appduct.__version__}, Python {platform.python_version()}, {machine}, seed {plan.seed}.")
     tables = feature_table, typescript_table, javascript_tables, posting_table, inspector_table, scaling_table
-    for table in (*tables, server_table, screen_table):
+    for table in (*tables, startup_table, server_table, screen_table):
         for line in table(plan):
             print(line, flush=True)
 

@@ -16,7 +16,7 @@ def bench(config, *words):
 
 
 def test_every_benchmark_that_needs_only_python_runs_at_a_tiny_size(pytestconfig):
-    done = bench(pytestconfig, "--tiny", "--seed", "7", *INTERFACES, "python", "scaling")
+    done = bench(pytestconfig, "--tiny", "--seed", "7", *INTERFACES, "python", "startup", "scaling")
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("(×") == sum(len(case.interfaces) for case in CASES) + len(JOBS)
     assert len(re.findall(r"^\| \S.* \| ×\S+ \|$", done.stdout, re.MULTILINE)) == len(SETTINGS)

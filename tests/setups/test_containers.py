@@ -60,7 +60,7 @@ def test_a_program_connects_on_the_address_that_it_can_reach(start_daemon, monke
                     assert daemon.call("tools.call", name="ping", args={})["result"] == "pong"
             finally:
                 app.kill()
-        is_plain = program == "node" and not is_inside
+        is_plain = program != "relay" and not is_inside
         assert daemon.rpc.notification()["data"]["transport"] == ("web" if is_plain else "native")
 
 

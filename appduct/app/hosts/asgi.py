@@ -1,6 +1,5 @@
 """The middleware for Starlette, FastAPI and other ASGI frameworks, which have no signals."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextvars import ContextVar
 from typing import Any, ClassVar
@@ -57,6 +56,8 @@ def _watching(send: _Send, request: serving.Request) -> _Send:
 
 
 def _fail(request: serving.Request, error: BaseException) -> None:
+    import asyncio
+
     if request.is_over:
         return  # It came from a background task, and the server will log it.
     if isinstance(error, Exception):

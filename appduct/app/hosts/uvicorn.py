@@ -1,16 +1,19 @@
 """uvicorn, on its log, and the loop that it runs."""
 
-import asyncio
 import logging
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from appduct.app import recording
 from appduct.app.hosts.asgi import ObserveRequests
 from appduct.app.imports import when_imported
+
+if TYPE_CHECKING:
+    import asyncio
 
 _STARTS_CHILDREN = "Started reloader process", "Started parent process"
 _HAS_STOPPED = "Finished server process"
@@ -59,9 +62,11 @@ def is_running() -> bool:
     return any(str(frame.f_globals.get("__name__")).startswith("uvicorn") for frame in _main_frames())
 
 
-def running_loop() -> asyncio.AbstractEventLoop | None:
+def running_loop() -> "asyncio.AbstractEventLoop | None":
     """uvicorn imports an app before it makes the loop, and asyncio tells of a loop only on its own thread."""
     if "uvicorn" in sys.modules and is_running():
+        import asyncio
+
         for frame in _main_frames():
             if frame.f_code is asyncio.Runner.run.__code__:
                 runner: asyncio.Runner = frame.f_locals["self"]
