@@ -20,7 +20,7 @@ from appduct.app.encoding import cut_text
 from appduct.app.forks import FromChildren, ToParent
 from appduct.app.handoff import Handoff
 from appduct.app.host import Host
-from appduct.app.local_daemon import LocalDaemon, is_used_here, project_around
+from appduct.app.local_daemon import LocalDaemon, project_around
 from appduct.app.logbook import Logbook
 from appduct.app.outbox import Outbox
 from appduct.app.posting import Posting
@@ -30,6 +30,7 @@ from appduct.app.session import MAX_BACKLOG_BYTES, AppParts, Session, State
 from appduct.app.threads import ThreadHost, load_transport
 from appduct.app.trust import Target, is_pin, trusted_target
 from appduct.app.waiting import await_link, await_local_daemon, checkpoint
+from appduct.control.locator import Locator
 from appduct.protocol.errors import AppductError
 from appduct.protocol.limits import MAX_DEVICE_LENGTH
 from appduct.system.forking import register_at_fork
@@ -142,7 +143,7 @@ class App(Declaring, Posting):
         """
         if self._test_link:
             link, state_dir, alias = self._test_link, None, None
-        is_unused = link is None and not (self._has_opted_in or is_used_here(state_dir))
+        is_unused = link is None and not (self._has_opted_in or Locator(state_dir).is_in_use())
         if is_unused or not self._may_be_live():
             if self._may_be_live():
                 log.warning(_HOW_TO_TURN_ON)

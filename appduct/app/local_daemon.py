@@ -23,13 +23,6 @@ def project_around(directory: str) -> str:
     return str(start)
 
 
-def is_used_here(state_dir: str | os.PathLike[str] | None) -> bool:
-    """Whether someone uses appduct where this program runs. Where it is deployed, nobody does."""
-    locator = Locator(state_dir)
-    is_asked_for = os.environ.get("APPDUCT") == "on" or locator.foreign_socket or locator.state.is_named
-    return bool(is_asked_for) or locator.state.exists()
-
-
 class LocalDaemon(Locator):
     def __init__(
         self,

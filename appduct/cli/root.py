@@ -30,7 +30,7 @@ _MODULES = {
     "mcp": "agents",
     "skill": "agents",
     "keygen": "daemon",
-    "doctor": "project",
+    "doctor": "doctor",
 }
 
 

@@ -76,6 +76,11 @@ class Locator:
     def warn(self, text: str) -> None:
         print(text, file=sys.stderr)
 
+    def is_in_use(self) -> bool:
+        """Whether someone uses appduct on this machine. Where a program is only deployed, nobody does."""
+        is_asked_for = os.environ.get("APPDUCT") == "on" or self.foreign_socket or self.state.is_named
+        return bool(is_asked_for) or self.state.exists()
+
     def mark_as_used(self) -> None:
         """Makes the state directory, by which an SDK knows that someone uses appduct here."""
         if not (self.foreign_socket or self.state.exists()):

@@ -14,6 +14,7 @@ from appduct.core.calls import Calls, call_in_flight
 from appduct.core.config import parse_address
 from appduct.core.feed import Subscription
 from appduct.core.interfaces import Pending, iso_time
+from appduct.core.liveness import LivenessCheck
 from appduct.core.logs import read_or_await_logs
 from appduct.core.pages import LongPage, read_page
 from appduct.core.registry import list_tools, page_of
@@ -65,6 +66,7 @@ class Methods:
         self._serve(contract.SESSIONS_REVOKE, self._revoke)
         self._serve(contract.SESSIONS_WAIT, self._wait_for_session)
         self._serve(contract.SESSIONS_PRUNE, lambda params, exchange: sessions.prune())
+        self._serve(contract.SESSIONS_CHECK, lambda params, exchange: LivenessCheck(sessions, exchange))
         self._serve(contract.PAIRINGS_LIST, self._list_pairings)
         self._serve(contract.PEERS_LIST, lambda params, exchange: sessions.peers.entries())
         self._serve(contract.PEERS_ALLOW, lambda params, exchange: sessions.peers.allow(params.peer))

@@ -1,4 +1,4 @@
-"""Tells whether a build carries a live SDK."""
+"""Tells whether a build carries a live SDK. `checkup` is the other half of the command."""
 
 import os
 import zipfile

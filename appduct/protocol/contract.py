@@ -215,6 +215,16 @@ class WaitForSession(Selecting, kw_only=True):
     may_be_new: bool = False
 
 
+class CheckedSession(Body):
+    session: SessionEntry
+    # The directory of an app that connected by itself or through a dev server.
+    project: str | None = None
+    # A dev server's own session.
+    passive: bool = False
+    # Absent for an app that is away, or whose SDK cannot be asked.
+    answers: bool | None = None
+
+
 class PairingEntry(Body):
     """A pairing that has outlasted its session. `sessions.revoke` takes its `sessionId` or `alias`."""
 
@@ -778,6 +788,7 @@ SESSIONS_DESCRIBE = Method("sessions.describe", Selecting, SessionEntry)
 SESSIONS_REVOKE = Method("sessions.revoke", Selecting, Done)
 SESSIONS_WAIT = Method("sessions.wait", WaitForSession, SessionEntry)
 SESSIONS_PRUNE = Method("sessions.prune", Params, list[SessionEntry])
+SESSIONS_CHECK = Method("sessions.check", Params, list[CheckedSession])
 PAIRINGS_LIST = Method("pairings.list", Params, list[PairingEntry])
 PEERS_LIST = Method("peers.list", Params, list[PeerEntry])
 PEERS_ALLOW = Method("peers.allow", AllowPeer, list[PeerEntry])

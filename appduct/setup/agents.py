@@ -9,7 +9,7 @@ from pathlib import Path
 
 from appduct import skill
 from appduct.setup.changes import Action, Change, NotEditable, Plan, Write, contents, left_alone
-from appduct.setup.json_files import has_member, with_member
+from appduct.setup.json_files import has_member, text_at, with_member
 from appduct.setup.source import with_lines
 
 Entry = dict[str, str | list[str]]
@@ -39,8 +39,24 @@ def mcp_entry(scheme: str | None) -> Entry:
     return {"command": "appduct", "args": ["mcp", *(["--scheme", scheme] if scheme else [])]}
 
 
+def hosts_in_use(directory: Path) -> list[Host]:
+    return [host for host in _HOSTS if _is_in_use(host, directory)]
+
+
+def saved_command(directory: Path, host: Host) -> str | None:
+    """None if the host's file has no entry for us, and empty if that has no command. Raises NotEditable."""
+    saved = contents(directory / host.file) or b""
+    if host.file.endswith(".toml"):
+        servers = _read_toml(saved, "it is not valid TOML").get(host.group)
+        entry = servers.get("appduct") if isinstance(servers, dict) else None
+        return str(entry.get("command", "")) if isinstance(entry, dict) else None
+    return (
+        text_at(saved, host.group, "appduct", "command") if has_member(saved, host.group, "appduct") else None
+    )
+
+
 def plan_agents(directory: Path, entry: Entry) -> Plan:
-    hosts = [host for host in _HOSTS if _is_in_use(host, directory)]
+    hosts = hosts_in_use(directory)
     # One host's file is often a link to another's.
     by_file: dict[str, Host] = {}
     for host in hosts:

@@ -6,12 +6,23 @@ import json
 from tree_sitter import Node
 
 from appduct.setup.changes import NotEditable
-from appduct.setup.source import Source, key_of, part, parts, with_lines
+from appduct.setup.source import Source, key_of, part, parts, text, with_lines
 
 
 def has_member(saved: bytes, group: str, key: str) -> bool:
     members = _member(_parse(saved)[1], group)
     return bool(members and _member(members, key))
+
+
+def text_at(saved: bytes, *keys: str) -> str:
+    """The string that the keys lead to. Empty if there is none."""
+    node: Node | None = _parse(saved)[1]
+    for key in keys:
+        node = node and _member(node, key)
+    try:
+        return str(json.loads(text(node))) if node and node.type == "string" else ""
+    except ValueError:
+        raise NotEditable("it is not valid JSON") from None
 
 
 def with_member(saved: bytes, group: str, key: str, value: object) -> bytes:

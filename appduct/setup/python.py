@@ -26,10 +26,18 @@ def find_python_framework(directory: Path) -> str | None:
 
 
 def python_steps(directory: Path, framework: str | None) -> list[str]:
-    install = f"In the app's own environment, run `pip install {_sdk_source()}`."
+    steps = [install_step(), lines_step(directory, framework)]
+    return steps if framework else steps[::-1]
+
+
+def install_step() -> str:
+    return f"In the app's own environment, run `pip install {_sdk_source()}`."
+
+
+def lines_step(directory: Path, framework: str | None) -> str:
     if not framework:
         lines = "`from appduct.app import App`, `app = App()` and `app.connect()`"
-        return [f"In your program, add {lines}.", install]
+        return f"In your program, add {lines}."
     lines_of_code = [line.format(name=json.dumps(f"{directory.name}-server")) for line in _LINES]
     if framework == "Django":
         wsgi = next(
@@ -41,7 +49,7 @@ def python_steps(directory: Path, framework: str | None) -> list[str]:
     else:
         place, names = f"Beside the `{framework}` app, after its other middleware", "App, ObserveRequests"
         lines_of_code.append("app.add_middleware(ObserveRequests)")
-    return [install, "\n".join([f"{place}, add:", f"from appduct.app import {names}", *lines_of_code])]
+    return "\n".join([f"{place}, add:", f"from appduct.app import {names}", *lines_of_code])
 
 
 def _sdk_source() -> str:

@@ -46,6 +46,10 @@ export interface ControlMethods {
     params: Params;
     result: SessionEntry[];
   };
+  "sessions.check": {
+    params: Params;
+    result: CheckedSession[];
+  };
   "pairings.list": {
     params: Params;
     result: PairingEntry[];
@@ -269,6 +273,16 @@ export interface WaitForSession {
   selector?: string;
   timeoutMs?: number;
   mayBeNew?: boolean;
+}
+/**
+ * This interface was referenced by `ControlMethods`'s JSON-Schema
+ * via the `definition` "CheckedSession".
+ */
+export interface CheckedSession {
+  session: SessionEntry;
+  project?: string;
+  passive?: boolean;
+  answers?: boolean;
 }
 /**
  * This interface was referenced by `ControlMethods`'s JSON-Schema
