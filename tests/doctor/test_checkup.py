@@ -181,6 +181,15 @@ def test_only_this_projects_page_counts_and_a_waiting_device_is_named(vite, daem
     assert "`appduct sessions allow 192.168.1.23`" in verdict(vite)
 
 
+def test_a_page_that_open_opened_counts_but_is_no_sign_of_the_plugin(vite, daemon, raw_app):
+    open_page(daemon, raw_app, "/")
+    assert "shop is connected, with 1 tool. `appduct open` opened it" in verdict(vite)
+    write(vite, {"vite.config.ts": "export default {};"})
+    assert verdict(vite).startswith("plugin failed")
+    open_page(daemon, raw_app, vite)
+    assert verdict(vite).startswith("answer ok")
+
+
 def test_a_python_project_from_no_sdk_to_a_program_that_answers(project, daemon, monkeypatch):
     write(project, {"requirements.txt": "flask", ".venv/pyvenv.cfg": "", "main.py": "# import appduct.app"})
     with monkeypatch.context() as patch:

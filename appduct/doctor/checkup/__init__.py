@@ -20,7 +20,7 @@ def check_set_up(state: StateDir, directory: Path, report: Report) -> None:
     with report.checking("package"):
         project.check_package(report, here, state)
     with report.checking("plugin"):
-        project.check_plugin(report, here, has_page=bool(found.pages))
+        project.check_plugin(report, here, has_page=found.has_own_page)
     with report.checking("python"):
         python.check_python(report, here, found)
     with report.checking("mcp"):

@@ -10,6 +10,8 @@ from appduct.protocol.contract import CheckedSession
 from appduct.setup import managers
 from appduct.setup.frameworks import EXPO, METRO, WithPlugin, WithRelay
 
+# The project of a page that `appduct open` opened, which may be any.
+_OPENED = "/"
 _WHY_AWAY = {
     "app_backgrounded": "is in the background",
     "app_closed": "has closed",
@@ -30,6 +32,10 @@ class Apps:
     servers: list[CheckedSession]
     away: list[CheckedSession]
 
+    @property
+    def has_own_page(self) -> bool:
+        return any(page.project != _OPENED for page in self.pages)
+
     @classmethod
     def of(cls, here: Here, running: Running | None) -> "Apps":
         ours = [
@@ -43,18 +49,19 @@ class Apps:
             pages=[each for each in connected if not each.session.pid],
             programs=[each for each in connected if each.session.pid],
             servers=[each for each in ours if each.passive and each.session.state == "active"],
-            away=[each for each in apps if each not in connected],
+            away=[each for each in apps if each not in connected and each.project != _OPENED],
         )
 
 
 def check_connected(report: Report, here: Here, running: Running | None, apps: Apps) -> None:
     for server in apps.servers:
-        _require_answer(server, "the dev server")
+        _require_answer(server, "Resume or restart the dev server. It may be stopped, paused in a debugger, or busy.")
         report.ok(f"The dev server is running, with pid {server.session.pid}.")
     for waiting in running.waiting if running else ():
         if _belongs(here, waiting.project):
             mend = f"If it is yours, run `appduct sessions allow {waiting.peer}`."
             raise Broken(f"A device at {waiting.peer} is waiting to be allowed.", mend, "no_session")
+    # A program that serves pages may be connected through those alone.
     if apps.pages or (apps.programs and not here.survey.framework):
         return
     problem = "No app of this project is connected." if here.is_recognised else "No app is connected."
@@ -65,29 +72,26 @@ def check_connected(report: Report, here: Here, running: Running | None, apps: A
         if running and last.alias in running.must_pair_again:
             steps = ["The daemon's key has changed. Pair the app again, or give it the new pin."]
     if not running:
-        steps.append("If the app is running already, run `appduct daemon start`.")
+        steps.insert(1, "If it is running already, run `appduct daemon start`.")
     raise Broken(problem, "\n".join(steps), "no_session")
 
 
 def check_answers(report: Report, apps: Apps) -> None:
     for app in apps.pages + apps.programs:
-        _require_answer(app, "the program" if app.session.pid else "the page or the app")
+        _require_answer(app, "Resume it, or load it again. It may be paused in a debugger, in a loop, or held by a dialog.")
         count = app.session.tool_count
         answers = "is connected and answers" if app.answers else "is connected"
-        report.ok(f"{app.session.alias} {answers}, with {count} tool{'s' * (count != 1)}.")
+        doubt = " `appduct open` opened it, so it may be another project's." * (app.project == _OPENED)
+        report.ok(f"{app.session.alias} {answers}, with {count} tool{'s' * (count != 1)}.{doubt}")
 
 
-def _require_answer(app: CheckedSession, kind: str) -> None:
+def _require_answer(app: CheckedSession, mend: str) -> None:
     if app.answers is False:
-        raise Broken(
-            f"{app.session.alias} is connected, and does not answer.",
-            f"Resume or restart {kind}. It may be paused in a debugger, busy in a loop, or held by a dialog.",
-            "tool_timeout",
-        )
+        raise Broken(f"{app.session.alias} is connected, and does not answer.", mend, "tool_timeout")
 
 
 def _belongs(here: Here, project: str | None, *, is_program: bool = False) -> bool:
-    if not here.is_recognised:
+    if not here.is_recognised or project == _OPENED:
         return True
     # A session that was paired by link names no project.
     if project is None:
