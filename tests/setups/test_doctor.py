@@ -37,11 +37,18 @@ def test_it_names_each_next_step(place, state_dir):  # noqa: F811
         finally:
             os.kill(server, signal.SIGCONT)
         # Not `appduct open`, whose page goes past the dev server's relay.
-        browser = ["chromium", "--headless", "--remote-debugging-port=0", f"--user-data-dir={place / 'profile'}"]
+        browser = [
+            "chromium",
+            "--headless",
+            "--remote-debugging-port=0",
+            f"--user-data-dir={place / 'profile'}",
+        ]
         browser += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         with running(*browser, *["--no-sandbox"] * (os.geteuid() == 0), url, cwd=place, until="DevTools"):
             eventually(lambda: says(0, "shop is connected and answers"), 120)
             assert appduct("timeline", "shop", "--json").out.count('"kind":"call"') == 0
-            eventually(lambda: appduct("tools", "call", "evaluate", "--input", json.dumps({"code": HANG})).code == 0)
+            eventually(
+                lambda: appduct("tools", "call", "evaluate", "--input", json.dumps({"code": HANG})).code == 0
+            )
             eventually(lambda: says(72, "shop is connected, and does not answer."))
         eventually(lambda: says(71, "No app of this project is connected. shop"))

@@ -55,7 +55,9 @@ class Apps:
 
 def check_connected(report: Report, here: Here, running: Running | None, apps: Apps) -> None:
     for server in apps.servers:
-        _require_answer(server, "Resume or restart the dev server. It may be stopped, paused in a debugger, or busy.")
+        _require_answer(
+            server, "Resume or restart the dev server. It may be stopped, paused in a debugger, or busy."
+        )
         report.ok(f"The dev server is running, with pid {server.session.pid}.")
     for waiting in running.waiting if running else ():
         if _belongs(here, waiting.project):
@@ -78,7 +80,10 @@ def check_connected(report: Report, here: Here, running: Running | None, apps: A
 
 def check_answers(report: Report, apps: Apps) -> None:
     for app in apps.pages + apps.programs:
-        _require_answer(app, "Resume it, or load it again. It may be paused in a debugger, in a loop, or held by a dialog.")
+        _require_answer(
+            app,
+            "Resume it, or load it again. It may be paused in a debugger, in a loop, or held by a dialog.",
+        )
         count = app.session.tool_count
         answers = "is connected and answers" if app.answers else "is connected"
         doubt = " `appduct open` opened it, so it may be another project's." * (app.project == _OPENED)
@@ -105,9 +110,7 @@ def _belongs(here: Here, project: str | None, *, is_program: bool = False) -> bo
 def _ways_to_connect(here: Here, *, has_server: bool) -> list[str]:
     framework, manifest = here.survey.framework, here.survey.manifest
     if isinstance(framework, WithRelay):
-        return [
-            f"Run `appduct relay` here, put its script tag in {framework.page}, and open the page."
-        ]
+        return [f"Run `appduct relay` here, put its script tag in {framework.page}, and open the page."]
     if isinstance(framework, WithPlugin):
         refusals = (
             "If it is open, reload it, and look for a line with [appduct] in the dev server's terminal."
