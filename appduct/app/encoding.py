@@ -14,16 +14,14 @@ from typing import Any
 import msgspec
 
 from appduct.protocol.frames import Frame, PostedEvent
-from appduct.protocol.jsontext import NotJson
+from appduct.protocol.jsontext import NotJson, is_deeper
 from appduct.protocol.limits import MAX_FRAME_BYTES, MAX_TEXT_LENGTH
 
 # Leaves room for a batch's other fields, with the longest session id fully escaped.
 MAX_EVENT_BYTES = MAX_FRAME_BYTES - 1024
 
-# Deeper JSON could end the session: what a daemon can read depends on its version of Python.
+# Well within what a daemon reads. Deeper JSON could end the session.
 _MAX_LEVELS = 500
-_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 # A MessagePack double with every bit of its exponent set. Other data can match too, so it is only a hint.
 _NOT_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -46,7 +44,7 @@ def encode(value: object, as_sent: Callable[[Any], Any] | None = None) -> bytes:
             json.dumps(msgspec.to_builtins(value, str_keys=True), allow_nan=False)
     except Exception as error:  # Reading an attribute runs the program's code, which may raise anything.
         raise NotJson(text_of(error)) from error
-    if len(text) > 2 * _MAX_LEVELS and _is_too_deep(text):
+    if is_deeper(text, _MAX_LEVELS):
         raise NotJson(f"it is nested over {_MAX_LEVELS} levels deep")
     return text
 
@@ -132,24 +130,6 @@ def _members(value: Any) -> dict[Any, Any] | None:
     return {
         name: member for name in names if (member := getattr(value, name, msgspec.UNSET)) is not msgspec.UNSET
     }
-
-
-def _is_too_deep(text: bytes) -> bool:
-    """Strips the JSON down to its brackets with bytes methods, since a loop in Python would be slow."""
-    if b"\\" in text:
-        text = text.replace(rb"\\", b"").replace(rb"\"", b"")
-    marks = text.translate(_AS_SQUARE, _NOT_STRUCTURE)
-    brackets = marks.translate(None, b'"')
-    if len(brackets) <= 2 * _MAX_LEVELS:
-        return False
-    if 2 * marks.count(b'""') != len(marks) - len(brackets):  # Some string holds a bracket.
-        brackets = b"".join(marks.split(b'"')[::2])
-    # Each pass takes off the innermost level, until too few brackets are left to pass the limit.
-    for levels_left in range(_MAX_LEVELS, -1, -1):
-        if len(brackets) <= 2 * levels_left:
-            return False
-        brackets = brackets.replace(b"[]", b"")
-    return True
 
 
 def _may_hold_nan(value: object) -> bool:

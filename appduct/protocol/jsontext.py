@@ -1,6 +1,8 @@
 """Users' JSON stays encoded. These cover what `msgspec.Raw` leaves unchecked."""
 
 import re
+import sys
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -21,6 +23,13 @@ _SPARE_LEVELS = 32
 _OPEN, _CLOSE = b"[" * _SPARE_LEVELS, b"]" * _SPARE_LEVELS
 # Each level takes two bytes, so shorter text leaves that many levels spare anyway.
 _SHALLOW_BYTES = 1500
+# From 3.12 the decoders go far deeper than a client on 3.11 could follow, so the levels are counted.
+_MOST_LEVELS = 900 if sys.version_info >= (3, 12) else None
+
+_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+_AS_STEPS = bytes.maketrans(b"[]", b"\x01\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_QUICK_PASSES = 8
 
 
 class NotJson(ValueError):
@@ -51,6 +60,8 @@ class Reader(Generic[T]):
                 value = self._decode_wrapped(b"".join((_OPEN, text, _CLOSE)))
                 for _ in range(_SPARE_LEVELS):
                     (value,) = value
+                if _MOST_LEVELS and is_deeper(text, _MOST_LEVELS):
+                    raise RecursionError
         except msgspec.ValidationError as error:
             raise msgspec.ValidationError(re.sub(r"\$(\[0\])+", "$", str(error))) from None
         except RecursionError:
@@ -61,6 +72,24 @@ class Reader(Generic[T]):
                 raise NotJson(str(error).partition(" (byte")[0]) from None
             return self.read(mended)
         return value  # type: ignore[no-any-return]
+
+
+def is_deeper(text: bytes, levels: int) -> bool:
+    """Strips valid JSON down to its brackets with bytes methods, since a loop in Python would be slow."""
+    if len(text) <= 2 * levels or text.count(b"[") + text.count(b"{") <= levels:
+        return False
+    if b"\\" in text:
+        text = text.replace(rb"\\", b"").replace(rb"\"", b"")
+    marks = text.translate(_AS_SQUARE, _NOT_STRUCTURE)
+    brackets = marks.translate(None, b'"')
+    if 2 * marks.count(b'""') != len(marks) - len(brackets):  # Some string holds a bracket.
+        brackets = b"".join(marks.split(b'"')[::2])
+    # Each pass takes off the innermost level, and most JSON soon has too few brackets left.
+    for _ in range(min(_QUICK_PASSES, levels)):
+        if len(brackets) <= 2 * levels:
+            return False
+        brackets, levels = brackets.replace(b"[]", b""), levels - 1
+    return max(accumulate(memoryview(brackets.translate(_AS_STEPS)).cast("b")), default=0) > levels
 
 
 def replace_lone_surrogates(text: bytes) -> bytes:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Raw, ValidationError
 
-from appduct.protocol.jsontext import NotJson, Reader, as_compact
+from appduct.protocol.jsontext import NotJson, Reader, as_compact, is_deeper
 from appduct.protocol.text import printable
 
 read = Reader(Raw).read
@@ -33,9 +33,27 @@ def test_whatever_depth_passes_can_be_read_inside_a_reply():
         except NotJson:
             return False
 
-    deepest = next(depth for depth in range(100, 10**6, 5) if not passes(depth + 5))
-    assert deepest >= 500
+    deepest = next(depth for depth in range(100, 1000, 5) if not passes(depth + 5))
+    assert deepest >= 500 and not passes(50_000)
     assert json.loads("[" * (deepest + 25) + "]" * (deepest + 25))
+
+
+@given(
+    st.recursive(
+        st.text('[]{"\\', max_size=3),
+        lambda inner: st.lists(inner, max_size=3) | st.fixed_dictionaries({"]": inner}),
+    ),
+    st.integers(0, 12),
+)
+def test_levels_are_counted_exactly_whatever_the_strings_hold(value, wrappers):
+    def levels(value):
+        inner = value.values() if isinstance(value, dict) else value
+        return 0 if isinstance(value, str) else 1 + max(map(levels, inner), default=0)
+
+    for _ in range(wrappers):
+        value = [[], value]
+    text, depth = json.dumps([value]).encode(), levels([value])
+    assert (is_deeper(text, depth - 1), is_deeper(text, depth)) == (True, False)
 
 
 @given(st.text(st.characters(max_codepoint=0x2100)))
