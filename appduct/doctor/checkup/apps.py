@@ -120,11 +120,9 @@ def _ways_to_connect(here: Here, *, has_server: bool) -> list[str]:
         scripts = manifest.fields.get("scripts")
         names = [name for name in ("dev", "start") if isinstance(scripts, dict) and name in scripts]
         command = f" with `{managers.install_command(manifest).command[0]} run {names[0]}`" if names else ""
+        server = "Metro" if framework in (EXPO, METRO) else "the dev server"
         # A dev server says nothing to the daemon until its first request.
-        return [
-            f"Start {'Metro' if framework in (EXPO, METRO) else 'the dev server'}{command}, and open the app.",
-            refusals,
-        ]
+        return [f"Start {server}{command}, and open the app.", refusals]
     if here.has_link:
         return [
             "Start the app's development build. If it was never paired, run `appduct sessions link --wait`."
