@@ -34,7 +34,7 @@ def relay_in(project, *words, port=0, command=BIN / "appduct", **options):
 @contextmanager
 def browser_at(url):
     """To it, every name under .test is this machine, and no other name resolves."""
-    rules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+    rules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         command = [shutil.which("chromium"), "--headless", "--no-sandbox", f"--user-data-dir={profile}"]
         command += ["--no-first-run", "--disable-background-networking", "--remote-debugging-port=0"]

@@ -68,7 +68,10 @@ def test_it_serves_no_other_file_and_answers_to_no_other_name(project):
         for path in "/server.py", "/../server.py", "/static/cart.js", "/standalone.js", "/", "/%":
             assert get(relay, path) == (404, "")
         assert get(relay, "/appduct.tools.js", Host=f"other.test:{relay.port}") == (403, "")
-        assert get(relay, "/appduct.tools.js", Origin="null") == (403, "")
+        for origin in "null", "http://localhost.other.test", "http://203.0.113.9", "http://10.0.2.2:8000":
+            assert get(relay, "/appduct.tools.js", Origin=origin) == (403, "")
+        for origin in "https://shop.localhost", "http://[::1]:8000", "http://0.0.0.0:8000":
+            assert get(relay, "/appduct.tools.js", Origin=origin)[0] == 200
 
 
 def test_only_the_imports_of_the_file_for_tools_are_changed(project):

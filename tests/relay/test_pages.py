@@ -18,7 +18,7 @@ def django(project):
 
 @pytest.fixture
 def relay(project):
-    with relay_in(project, "--allow-host", "Shop.test") as relay:
+    with relay_in(project) as relay:
         (project / "templates/tag.html").write_text(relay.tag)
         yield relay
 
@@ -66,8 +66,8 @@ def test_from_a_first_screen_into_the_server_and_through_restarts(daemon, projec
         with relay_in(project, port=relay.port) as again:
             assert again.tag == relay.tag
             assert call("cart")["result"] == []
-            call("evaluate", code="void document.querySelector('a').click()")
-            eventually(lambda: "heading Thanks" in str(call("screen")["result"]))
+            call("act", steps=[{"click": "Next"}])
+            assert "heading Thanks" in str(call("screen")["result"])
             assert page_session(daemon, "shop")["sessionId"] == session["sessionId"]
     assert aliases(daemon) == {"shop", "api"}
 
@@ -89,12 +89,15 @@ def test_another_site_gets_nothing(daemon, django, relay):
     relay.tells("no `crossorigin`")
 
 
-def test_a_page_from_an_allowed_host_waits_for_a_person(daemon, django, relay):
-    with browser_at(f"http://shop.test:{django.port}/cart.html"):
-        relay.tells("appduct sessions allow 127.0.0.1@shop.test")
-        assert "shop" not in aliases(daemon)
-        daemon.call("peers.allow")
-        page_session(daemon, "shop")
+def test_a_page_from_an_allowed_host_waits_and_is_named_by_its_package(daemon, project, django):
+    (project / "package.json").write_text('\ufeff{"name": "store"}\r\n')
+    with relay_in(project, "--allow-host", "Shop.test", "--host", "127.0.0.2") as relay:
+        (project / "templates/tag.html").write_text(relay.tag)
+        with browser_at(f"http://shop.test:{django.port}/cart.html"):
+            relay.tells("appduct sessions allow 127.0.0.1@shop.test")
+            assert aliases(daemon) <= {"api"}
+            daemon.call("peers.allow")
+            page_session(daemon, "store")
 
 
 def test_a_policy_that_names_the_relay_is_enough(daemon, django, relay):

@@ -37,7 +37,7 @@ export function identify(
   if (publicName === undefined) return { refusal: "its X-Forwarded-Host is malformed" };
   const client = fromHere ? forwardedClient(request, address) : address;
   // A server with open CORS lets any site read its scripts.
-  if (site !== undefined && !isLocalhost(site) && !isThisMachine(site)) return { peer: `${client ?? address}@${site}` };
+  if (site !== undefined && !namesThisMachineItself(site)) return { peer: `${client ?? address}@${site}` };
   const foreignName = [publicName, name].find((each) => !namesThisMachine(each));
   if (foreignName === undefined) return { peer: client };
   // To allow a peer under one name must not let in a site that points another name here.
@@ -79,7 +79,12 @@ function isOriginOf(host: string, origin: string): boolean {
 
 /** Any other name may be a tunnel's, or a site's that points its DNS here. */
 function namesThisMachine(name: string): boolean {
-  return isLocalhost(name) || name === "0.0.0.0" || EMULATOR_HOSTS.includes(name) || isThisMachine(name);
+  return namesThisMachineItself(name) || EMULATOR_HOSTS.includes(name);
+}
+
+/** Outside an emulator, its name for this computer may be another machine's. */
+function namesThisMachineItself(name: string): boolean {
+  return isLocalhost(name) || name === "0.0.0.0" || isThisMachine(name);
 }
 
 function isLocalhost(name: string): boolean {

@@ -15,7 +15,7 @@ export function projectOf(root: string): Project {
   for (let directory = start; directory !== dirname(directory); directory = dirname(directory)) {
     const manifest = join(directory, "package.json");
     if (!existsSync(manifest)) continue;
-    const name = parseObject(readFileSync(manifest, "utf8"))?.name;
+    const name = parseObject(readFileSync(manifest, "utf8").replace(/^\uFEFF/, ""))?.name;
     return { directory: start, name: isText(name) ? cut(name, MAX_DEVICE_TEXT) : basename(directory) };
   }
   return { directory: start, name: basename(start) };
