@@ -13,7 +13,7 @@ export APPDUCT := $(CURDIR)/$(BIN)/appduct
 # A link holds characters that a shell would act on, so it travels in the environment.
 export LINK
 
-.PHONY: demo test test-python lint test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
+.PHONY: demo test test-python lint lint-windows test-mcp-ts test-js test-kotlin test-swift sample-js sample-kotlin sample-swift \
 	test-bench test-packages test-setups test-playwright test-screen test-inspector test-react-native test-windows dist soak soak-short bench
 
 demo: $(INSTALLED)
@@ -30,6 +30,10 @@ lint: $(INSTALLED_DEV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+test-windows: lint-windows
+lint-windows: $(INSTALLED_DEV)
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 
 test-mcp-ts: $(INSTALLED_DEV)
 	$(MAKE) -C tests/mcp/typescript test

@@ -41,12 +41,15 @@ class ControlListener(Service):
 
     def _guard(self, endpoint: Endpoint) -> Gate:
         write_private(self._path, endpoint.encode())
+        # While it is open, Windows lets nobody delete it, which would leave this daemon out of reach.
+        self._endpoint_file = open(self._path, "rb")  # noqa: SIM115 (the stop closes it)
         self._gate = Gate(endpoint, self._callers, self._clock)
         return self._gate
 
     async def _stop(self) -> None:
         # The socket's file may be gone already, with the rest of a throwaway state directory.
         if self._gate:
+            self._endpoint_file.close()
             with suppress(OSError):
                 os.unlink(self._path)
             self._gate.turn_all_away()

@@ -17,7 +17,7 @@ from tests.support import windows
 BIN = Path(os.environ.get("DAEMON_BIN") or Path(sys.executable).parent)
 LOOPBACK_CONFIG = {"wssPort": 0, "wssHost": "127.0.0.1", "advertisedIp": "127.0.0.1"}
 IS_WINDOWS = sys.platform == "win32"
-# Under Wine, a program is slow to start.
+# Under Wine, a program is slow to start, and each poll costs much.
 PATIENCE_SECONDS = 90 if IS_WINDOWS else 30
 # In the foreground. On Windows that is all that twistd does, and it has no pid file.
 TWISTD = [BIN / "twistd", *([] if IS_WINDOWS else ["-n", "--pidfile="])]
@@ -32,7 +32,7 @@ def eventually(check, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (value := check()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {check}"
-        time.sleep(0.01)
+        time.sleep(0.1 if IS_WINDOWS else 0.01)
     return value
 
 

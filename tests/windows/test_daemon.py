@@ -87,6 +87,10 @@ def test_a_client_starts_a_daemon_that_outlives_it_in_a_directory_of_any_name(od
     for path in {odd_dir, *odd_dir.rglob("*")} - {odd_dir / "config.json", odd_dir / "sessions.db-wal"}:
         assert users_of(path) == {own_sid()}, path
 
+    for name in "daemon.sock", "daemon.lock":
+        with pytest.raises(PermissionError):
+            (odd_dir / name).unlink()
+
     assert Locator(odd_dir).stop_daemon() == ""
     eventually(lambda: not system.is_running(pid))
     assert (odd_dir / "retained-events").exists() and not (odd_dir / "daemon.sock").exists()
@@ -113,12 +117,12 @@ def test_ctrl_c_saves_everything(state_dir, raw_app):
         app = raw_app(daemon).claim().declare([tool("work")])
         app.post("kept", 1)
         app.settle()
-        before = daemon.call("events.since")
+        [before] = daemon.call("events.since")["events"]
 
         daemon.stop(signal.SIGINT)
 
         assert (daemon.process.returncode, app.close_frame()) == (0, (1001, "daemon_shutdown"))
-        assert daemon.start().call("events.since") == before
+        assert daemon.start().call("events.since")["events"] == [before]
         assert app.resume().ack["session_id"] == app.id
 
 
@@ -144,14 +148,11 @@ def test_no_program_can_share_a_port_and_none_that_takes_a_dead_daemons_is_calle
     assert Endpoint.decode(daemon.socket_path.read_bytes()).secret != endpoint.secret
 
 
-def test_the_lock_has_one_holder_who_sees_it_deleted(tmp_path):
+def test_the_lock_has_one_holder(tmp_path):
     directory = str(tmp_path)
     assert not system.is_locked(directory)
     lock = system.try_lock(directory)
     assert system.is_locked(directory) and system.try_lock(directory) is None
-    assert system.is_still_locked(directory, lock)
-    (tmp_path / "daemon.lock").unlink()
-    assert not system.is_still_locked(directory, lock)
     os.close(lock)
     assert not system.is_locked(directory)
 

@@ -15,7 +15,7 @@ from appduct.system.windows import access
 from appduct.system.windows.api import declare, failure, kernel32
 
 _READ, _WRITE = 0x80000000, 0x40000000
-_SHARE_DELETE, _SHARE_ALL = 4, 7
+_UNSHARED, _SHARE_ALL = 0, 7
 _CREATE_NEW, _CREATE_ALWAYS, _OPEN_EXISTING, _OPEN_ALWAYS = 1, 2, 3, 4
 _SHARING_VIOLATION = 32
 _NO_HANDLE = c_void_p(-1).value
@@ -105,7 +105,12 @@ def publish_file(draft: str, path: str, overwrite: bool) -> None:
 
 
 def try_lock(directory: str) -> int | None:
-    return _open_lock(directory, os.O_CREAT | os.O_RDWR, _SHARE_DELETE)
+    lock = _open_lock(directory, os.O_CREAT | os.O_RDWR, _UNSHARED)
+    if lock is not None:
+        # Callers trust this file while the lock is held, and one that a killed daemon left names a dead port.
+        with suppress(OSError):
+            os.unlink(os.path.join(directory, "daemon.sock"))
+    return lock
 
 
 def is_locked(directory: str) -> bool:
@@ -119,10 +124,8 @@ def is_locked(directory: str) -> bool:
 
 
 def is_still_locked(directory: str, lock: int) -> bool:
-    # A file that is deleted while it is open may keep its name, but cannot be opened again.
-    with suppress(PermissionError):
-        return os.fstat(lock).st_nlink > 0 and is_locked(directory)
-    return False
+    """Windows lets nobody delete the lock's file, or move its directory."""
+    return True
 
 
 def _open_lock(directory: str, flags: int, sharing: int) -> int | None:
