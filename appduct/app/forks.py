@@ -22,7 +22,7 @@ from appduct.app.handoff import Action
 from appduct.app.session import AppParts
 from appduct.app.threads import socket_thread
 from appduct.protocol.frames import PostedLog
-from appduct.system.forking import ATOMIC_WRITE_BYTES, shared_clock_ns, widen_pipe
+from appduct.system.forking import ATOMIC_WRITE_BYTES, make_nonblocking, shared_clock_ns, widen_pipe
 
 PATIENCE_SECONDS = 1
 _RETRY_SECONDS = 0.001
@@ -63,7 +63,7 @@ class Channel:
         # that the parent has gone from `lifeline`, whose other end only the parent holds.
         self.reading, self.writing, self.lifeline, self.held_by_parent = descriptors
         for each in descriptors:
-            os.set_blocking(each, False)
+            make_nonblocking(each)
         widen_pipe(self.writing, _PIPE_BYTES)
         self._identities = {each: os.fstat(each) for each in descriptors}
 

@@ -26,6 +26,10 @@ def block_sigpipe(is_blocked: bool) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK if is_blocked else signal.SIG_UNBLOCK, [signal.SIGPIPE])
 
 
+def make_nonblocking(pipe: int) -> None:
+    os.set_blocking(pipe, False)
+
+
 def widen_pipe(pipe: int, size: int) -> None:
     """Only Linux can, and it may refuse."""
     if sys.platform == "linux":
