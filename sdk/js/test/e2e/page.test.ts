@@ -168,11 +168,29 @@ describe("a connected page", () => {
     await sessions().toMatchObject([opener, { state: "active" }]);
     await popup.reload();
     await sessions().toMatchObject([opener, { state: "active", run: 2 }]);
+    // The daemon lists a run before the page has read its ack, and until then the page cannot say goodbye.
+    await popup.waitForFunction('__APPDUCT__.getState() === "active"');
     await popup.close();
     await sessions().toMatchObject([opener, { suspendReason: "app_closed" }]);
     expect(await daemon.call("whoami")).toBe(await launchOf(page));
     await page.reload();
     await sessions().toMatchObject([{ ...opener, run: 2 }, { state: "suspended" }]);
+  });
+
+  test("a popup that reloads before it has read its ack keeps its session, and one that closes then is lost", async () => {
+    const { page, sessions, selector } = await connected();
+    await page.context()
+      .addInitScript(`const listen = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage").set;
+      Object.defineProperty(WebSocket.prototype, "onmessage", { set(take) {
+        listen.call(this, (event) => event.data.includes("session_ack") || take(event));
+      } });`);
+    const [popup] = await Promise.all([page.waitForEvent("popup"), page.evaluate('void open("/popup")')]);
+    const opener = { sessionId: selector, state: "active", run: 1 };
+    await sessions().toMatchObject([opener, { state: "active" }]);
+    await popup.reload();
+    await sessions().toMatchObject([opener, { state: "active", run: 2 }]);
+    await popup.close();
+    await sessions().toMatchObject([opener, { suspendReason: "connection_lost" }]);
   });
 
   test("keeps its session when a frame of its origin has another", async () => {
