@@ -86,7 +86,17 @@ function doDefault(target: Element, { key, shiftKey }: Key): void {
 
 const click = (element: Element) => (element as HTMLElement).click();
 
+/** WebKit does act on a script's Enter: it presses a button, or sends a form. */
+function browserActsOnEnter(): boolean {
+  let isPressed = false;
+  const button = document.createElement("button");
+  button.onclick = () => (isPressed = true);
+  fire(button, "KeyboardEvent", "keypress", { key: "Enter", keyCode: 13, charCode: 13 });
+  return isPressed;
+}
+
 function enter(target: Element): void {
+  if (target.matches("input, button, summary") && browserActsOnEnter()) return;
   if (target.matches("a[href], button, summary, input:is([type=button], [type=submit], [type=reset], [type=image])")) {
     return click(target);
   }
