@@ -13,6 +13,8 @@ async function timeEach(count, operate) {
     const pending = operate(n);
     if (pending) await pending;
   }
+  // What the SDK put off until this code has returned.
+  await Promise.resolve();
   return (performance.now() - start) / count;
 }
 
@@ -22,7 +24,11 @@ if (settings.has("observe")) observe();
 registerEvent({ name: "posted", description: "One of many." });
 offer("echo", (args) => args);
 offer("post", ({ count, rows }) => timeEach(count, () => postEvent("posted", rows)));
-offer("log", ({ count, rows }) => timeEach(count, (n) => console.log("Added to the cart", n, rows)));
+offer("log", async ({ count, rows, isAlone }) => {
+  // New objects each time, as an app's are.
+  const copies = Array.from({ length: count }, () => structuredClone(rows));
+  return timeEach(count, (n) => (console.log("Added to the cart", n, copies[n]), isAlone && Promise.resolve()));
+});
 offer("fetch", ({ count, url }) => timeEach(count, async () => (await fetch(url)).text()));
 offer("serve", async () => {
   const { createServer } = await import(/* @vite-ignore */ NODE_HTTP);

@@ -86,6 +86,7 @@ async function observing(host) {
   // Bursts that the socket takes at once, so that writing each log is inside the time.
   const operations = [
     ["`console.log` of 1 row", "log", { count: effort(100), rows: rowsOf(1) }],
+    ["The same, with an `await` after each", "log", { count: effort(100), rows: rowsOf(1), isAlone: true }],
     ["`console.log` of 10 rows", "log", { count: effort(100), rows: rowsOf(10) }],
     ["`fetch` of 10 KB", "fetch", { count: effort(20), url: `${stage.api}/10000` }],
     ["`fetch` of 100 KB", "fetch", { count: effort(20), url: `${stage.api}/100000` }],
@@ -100,6 +101,23 @@ async function observing(host) {
     row(host, label, ...[without, using, using - without].map(shown));
   }
   equal(await newestLog(plain), undefined);
+}
+
+async function loading() {
+  const [plain, joined] = [await stage.emptyPage("absent"), await stage.emptyPage("usual")];
+  async function reload({ page, cpu }, isReady) {
+    await page.reload();
+    await page.waitForFunction(isReady, null, { polling: 10 });
+    return [await page.evaluate("startedAt"), await cpu()];
+  }
+  const figures = await medians(25, async () => [
+    ...(await reload(plain, "window.startedAt && !window.__APPDUCT__")),
+    ...(await reload(joined, 'window.startedAt && __APPDUCT__.getState() === "active"')),
+  ]);
+  for (const [index, label] of ["Until its own script runs", "Its main thread's processor time"].entries()) {
+    const [without, using] = [figures[index], figures[index + 2]];
+    row(label, ...[without, using, using - without].map(shown));
+  }
 }
 
 /** The server's own processor time, since the daemon and this client share the machine with it. */
@@ -151,6 +169,9 @@ try {
 
   table("A Node server's processor time for each request, and `observe()`:", "Connections", "Without", "With", "Added");
   await stage.scene(serving);
+
+  table("What the Vite plugin adds to the reload of an empty page:", "Measure", "Without", "With", "Added");
+  await stage.scene(loading);
 } finally {
   await stage.close();
 }

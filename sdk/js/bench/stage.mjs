@@ -15,8 +15,14 @@ const near = (path) => fileURLToPath(new URL(path, import.meta.url));
 const FILES = {
   "package.json": '{ "name": "bench", "type": "module" }',
   "index.html": '<link rel="icon" href="data:,"><script type="module" src="/app.mjs"></script>',
-  // The app itself decides whether to observe.
-  "vite.config.js": 'import appduct from "appduct/vite";\nexport default { plugins: [appduct({ observe: false })] };',
+  "empty.html": '<link rel="icon" href="data:,"><script type="module" src="/empty.mjs"></script>',
+  "empty.mjs": "window.startedAt = performance.now();",
+  // In the mode "chosen", the app itself decides whether to observe.
+  "vite.config.js": `import appduct from "appduct/vite";
+    export default ({ mode }) => ({
+      cacheDir: "node_modules/.vite-" + mode,
+      plugins: [mode !== "absent" && appduct({ observe: mode === "usual" })],
+    });`,
 };
 
 export class Stage {
@@ -34,7 +40,7 @@ export class Stage {
       return result;
     };
     this.#makeProject(installed);
-    this.origin = await this.#startVite();
+    this.origin = await this.#startVite("chosen");
     this.api = await this.#startApi();
     const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
     this.browser = await chromium.launch({ executablePath });
@@ -76,6 +82,19 @@ export class Stage {
     return { request, call: async (name, args = {}) => (await request("tools.call", { name, args })).result };
   }
 
+  /** A page with one line of script, from a Vite whose plugin is "absent" or "usual". */
+  async emptyPage(mode) {
+    const origin = await this.#startVite(mode);
+    const page = await this.browser.newPage();
+    this.#endings.push(() => page.close());
+    await page.goto(`${origin}empty.html`, { timeout: 60_000 });
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    // Chromium counts from the latest navigation.
+    const metrics = async () => (await devtools.send("Performance.getMetrics")).metrics;
+    return { page, cpu: async () => 1000 * (await metrics()).find(({ name }) => name === "ThreadTime").value };
+  }
+
   #makeProject(installed) {
     this.dir = realpathSync(mkdtempSync(join(tmpdir(), "appduct-bench-")));
     this.#endings.push(() => rmSync(this.dir, { recursive: true }));
@@ -94,8 +113,8 @@ export class Stage {
     return child;
   }
 
-  async #startVite() {
-    const vite = this.#run([near("../node_modules/vite/bin/vite.js"), "--port", "0"], "pipe");
+  async #startVite(mode) {
+    const vite = this.#run([near("../node_modules/vite/bin/vite.js"), "--port", "0", "--mode", mode], "pipe");
     for await (const line of createInterface(vite.stdout)) {
       const [origin] = /http:\/\/localhost:\d+\//.exec(stripVTControlCharacters(line)) ?? [];
       if (origin) return (vite.stdout.resume(), origin);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { LogEntry } from "../src/core/logs";
 import { draft, format } from "../src/observe/format";
-import { mayBeProxyInPage } from "../src/observe/peek";
+import { PAGE_PROXIES } from "../src/observe/page-proxies";
 import { describeFrames, parseFrames } from "../src/observe/stacks";
 import { FakeApp, settle } from "./conformance/fake-app";
 
@@ -135,6 +135,24 @@ test.each([NaN, -1, "500", null])("a request's numbers never hold %s, which woul
   const request = { method: "GET", url: "/", ms: odd, status: odd, bytes: odd };
   logs.record({ name: "request", level: "info", message: "GET /", request });
   expect(app.frames[0].logs[0].request).toEqual({ method: "GET", url: "/", ms: 0 });
+});
+
+test("a burst's first logs are written at once, and the rest in batches, with a problem, or when the app returns", async () => {
+  const { app, logs, sent } = connected();
+  logs.batchesBursts = true;
+  const numbers = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, n) => String(from + n));
+  const say = (from: number, to: number) => numbers(from, to).forEach((text) => app.api.log("info", text));
+  say(1, 40);
+  expect([app.frames.length, sent()]).toEqual([5, numbers(1, 32)]);
+  app.api.log("warn", "41");
+  expect(sent()).toEqual(numbers(33, 41));
+  say(42, 43);
+  app.api.postEvent("paid");
+  say(44, 45);
+  expect(sent()).toEqual(["42", "43", "event_batch"]);
+  await settle();
+  say(46, 46);
+  expect(sent()).toEqual(numbers(44, 46));
 });
 
 describe("exposeStore", () => {
@@ -277,10 +295,9 @@ describe("what is logged", () => {
       return [bare, isProxy ? new Proxy(wrapped!, handler) : wrapped];
     }
     const values = Array.from({ length: 12 }, () => grow(3, false));
-    const { complete } = draft(
-      values.map(([, wrapped]) => wrapped),
-      { mayBeOne: mayBeProxyInPage },
-    );
+    const logged = values.map(([, wrapped]) => wrapped);
+    if (seed % 2) PAGE_PROXIES.lookAhead!(logged);
+    const { complete } = draft(logged, PAGE_PROXIES);
     expect(traps).toBe(0);
     for (const object of outsideProxies) object.changed = true;
     expect(complete!()).toBe(format(values.map(([bare]) => bare)));

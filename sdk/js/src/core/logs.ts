@@ -14,6 +14,8 @@ const MAX_METHOD = 128;
 const MAX_STATUS = 999;
 
 const KEPT = { replayItems: 1000, replayBytes: 1024 * 1024, totalBytes: 1024 * 1024 };
+/** So many logs of a burst are written one by one, since the app may be about to hang. The rest go so many at a time. */
+const BURST = { first: 4, batch: 32 };
 const REPEATS_MS = 1000;
 /** The longest that an unfinished log holds up those behind it, or a reply. */
 const LONGEST_WAIT_MS = 2000;
@@ -64,6 +66,9 @@ export class Logs {
   /** A Node process sees each entry first, and may give it to another session. */
   router: ((entry: LogEntry, keepIn: (logs: Logs) => void) => void) | undefined;
   isAttached = false;
+  /** For a host where a write costs more than making the log does. */
+  batchesBursts = false;
+  private inBurst = 0;
   private readonly queue: { isReady: boolean; run: () => void; after: number | undefined }[] = [];
   private entriesInQueue = 0;
   private latest: Series | undefined;
@@ -185,11 +190,23 @@ export class Logs {
         const json = encodeEntry(entry, ts, count);
         // A write costs a server more than a request does, and no digest waits for a success.
         const canWait = entry.name === "request.served" && entry.level === "info";
-        this.outbox.post(json, utf8Length(json), after, canWait);
+        this.outbox.post(json, utf8Length(json), after, canWait || this.joinsBurst(entry));
       },
       until,
       after,
     );
+  }
+
+  /** A burst is what the app logs before its code returns. A problem never waits, and takes the rest along. */
+  private joinsBurst({ level }: LogEntry): boolean {
+    if (!this.batchesBursts) return false;
+    if (++this.inBurst === 1) {
+      void Promise.resolve().then(() => {
+        this.inBurst = 0;
+        this.outbox.drain();
+      });
+    }
+    return this.inBurst > BURST.first && this.inBurst % BURST.batch !== 0 && (level === "info" || level === "debug");
   }
 
   private enqueue(run: () => void, until?: Promise<unknown>, after?: number): void {

@@ -42,6 +42,8 @@ export function watchConsole(observer: Observer, { except = "" } = {}): void {
       try {
         const callSite = hasStack ? new Error() : undefined;
         const shown = method === "assert" ? ["Assertion failed:", ...args.slice(1)] : args;
+        // From here, since with a debugger attached each frame under it costs time.
+        safely(() => observer.platform.proxies.lookAhead?.(shown));
         safely(() => record(observer, level, shown, callSite));
         return Reflect.apply(original, self, args);
       } finally {

@@ -13,10 +13,10 @@ import {
   type Proxies,
 } from "./peek";
 
-const MAX_DEPTH = 4;
-const MAX_PARTS = 100;
+export const MAX_DEPTH = 4;
+export const MAX_PARTS = 100;
 const SPECIFIER = /%[sdifjoOc%]/g;
-const KEYED = ["Map", "Headers", "URLSearchParams", "FormData"];
+const OPENED = ["Object", "Array", "Set", "Map", "Headers", "URLSearchParams", "FormData"];
 
 const UNREAD = "[Unread]";
 
@@ -105,8 +105,7 @@ class Printer {
     if (kind === "Date")
       return this.print(new Date(builtIn<Date>(kind).getTime.call(value)).toJSON() ?? "Invalid Date");
     if (kind === "URL" || kind === "RegExp") return this.print(builtIn<URL>(kind).toString.call(value));
-    const isOpaque = !["Object", "Array", "Set", ...KEYED].includes(kind);
-    if (isOpaque || this.open.length > MAX_DEPTH) return this.print(`[${kind}]`);
+    if (!OPENED.includes(kind) || this.open.length > MAX_DEPTH) return this.print(`[${kind}]`);
     if (Array.isArray(value)) return this.list("[]", value.length, (index) => this.value(peek(value, index)));
     if (kind === "Object") {
       const keys = Object.keys(value);

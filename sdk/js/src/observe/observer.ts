@@ -68,7 +68,7 @@ export class Observer {
 
   constructor(
     readonly client: Client,
-    private readonly platform: Platform,
+    readonly platform: Platform,
   ) {
     this.logs = client.run.logs;
   }

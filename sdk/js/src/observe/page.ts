@@ -3,7 +3,7 @@ import { watchConsole } from "./console";
 import { watchContentPolicy } from "./csp";
 import { safely } from "./hooks";
 import type { Observer, Platform } from "./observer";
-import { mayBeProxyInPage } from "./peek";
+import { PAGE_PROXIES } from "./page-proxies";
 import { watchRequests } from "./requests";
 import { mapBySourceMaps } from "./source-maps";
 import { createTaskQueue } from "./tasks";
@@ -68,9 +68,10 @@ export function pagePlatform(): Platform {
   return {
     // The task that reports rejections is queued when this one ends, and so behind the first of these.
     afterRejections: (run) => inNextTask(() => inNextTask(run)),
-    proxies: { mayBeOne: mayBeProxyInPage },
+    proxies: PAGE_PROXIES,
     createMapper: mapBySourceMaps,
     watch(observer) {
+      observer.logs.batchesBursts = true;
       watchConsole(observer);
       watchRequests(observer);
       watchErrors(observer);

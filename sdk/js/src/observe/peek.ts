@@ -9,6 +9,10 @@ export function isReference(value: unknown): value is object {
   return typeof value === "function" || (typeof value === "object" && value !== null);
 }
 
+export function isNative(method: unknown): boolean {
+  return /\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(method));
+}
+
 function findProperty(object: object, key: PropertyKey): { value?: unknown; get?: () => unknown } | undefined {
   for (let owner: unknown = object; owner; owner = Object.getPrototypeOf(owner)) {
     const property = Object.getOwnPropertyDescriptor(owner, key);
@@ -29,6 +33,7 @@ export function nameOf(value: unknown): string {
 
 /** As `kindOf`. A class that computes its own tag goes by its name. */
 export function peekKind(value: object): string {
+  if (Array.isArray(value)) return "Array";
   if (value instanceof Error) return "Error";
   if (peek(value, Symbol.toStringTag) === GETTER) return nameOf(peek(value, "constructor"));
   return Object.prototype.toString.call(value).slice(8, -1);
@@ -37,8 +42,7 @@ export function peekKind(value: object): string {
 /** A copy of an error's name, message and stack. The platform's own getters run, since engines keep them there. */
 export function peekError(error: Error): Error {
   const isPlatforms = (getter: () => unknown) =>
-    (typeof DOMException === "function" && error instanceof DOMException) ||
-    /\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(getter));
+    (typeof DOMException === "function" && error instanceof DOMException) || isNative(getter);
   function text(key: string, otherwise: string): string {
     const property = findProperty(error, key);
     if (property?.get && !isPlatforms(property.get)) return otherwise;
@@ -59,6 +63,8 @@ export function peekError(error: Error): Error {
 /** How one platform deals with proxies, none of which may be read while the app's code is running. */
 export interface Proxies {
   readonly mayBeOne: (value: object) => boolean;
+  /** Is told of values that are about to be shown, where testing their parts together is quicker. */
+  readonly lookAhead?: (values: readonly unknown[]) => void;
   /** Where it can see past a proxy's traps. Otherwise the proxy is read once the app's code has returned. */
   readonly show?: (proxy: object) => string;
 }
@@ -74,33 +80,4 @@ export function innerErrors(error: Error, proxies = READ_AT_ONCE): unknown[] {
   const errors = peek(error, "errors");
   if (peekError(error).name !== "AggregateError" || !Array.isArray(errors) || proxies.mayBeOne(errors)) return [];
   return errors.slice(0, MAX_INNER_ERRORS);
-}
-
-interface StackTraceApi {
-  stackTraceLimit?: unknown;
-  prepareStackTrace?: unknown;
-}
-
-/** V8 knows the type of each stack frame's `this` without asking the object. Other engines return a string here. */
-function typeOfThis(this: object): unknown {
-  return new Error().stack;
-}
-
-const firstType = (_: Error, [frame]: { getTypeName(): string }[]) => ({ type: frame?.getTypeName() });
-
-/** A page has no test for a proxy but V8's stack frames. In other engines, any object but an error may be one. */
-export function mayBeProxyInPage(value: object): boolean {
-  const api: StackTraceApi = Error;
-  const { stackTraceLimit, prepareStackTrace } = api;
-  let found: unknown;
-  if (typeof stackTraceLimit === "number" && !Object.isFrozen(Error)) {
-    try {
-      Object.assign(api, { stackTraceLimit: 1, prepareStackTrace: firstType });
-      found = typeOfThis.call(value);
-    } finally {
-      Object.assign(api, { stackTraceLimit, prepareStackTrace });
-      if (!prepareStackTrace) delete api.prepareStackTrace;
-    }
-  }
-  return isReference(found) ? (found as { type: unknown }).type === "Proxy" : !(value instanceof Error);
 }

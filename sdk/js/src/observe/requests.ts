@@ -207,14 +207,23 @@ function watchXhr(observer: Observer): void {
 
 /** Not as a problem, since a long poll is slow by design. */
 function noteSlowRequests(observer: Observer): void {
-  const timers = new Map<PendingRequest, Disposer>();
-  observer.pending.onChange((begun) => {
-    timers.get(begun)?.();
-    if (timers.delete(begun)) return;
-    // With no `request`, since a reader takes one that has no status for a failure.
-    const note = () => observer.record({ name: "request", level: "info", message: lineFor(begun, "pending") });
-    timers.set(begun, observer.client.host.clock.after(SLOW_MS, note));
-  });
+  const noted = new WeakSet<PendingRequest>();
+  let isWaiting = false;
+  // One timer serves them all, since a page pays for each.
+  function waitForOldest(): void {
+    const oldest = !isWaiting && observer.pending.list().find((begun) => !noted.has(begun));
+    if (!oldest) return;
+    isWaiting = true;
+    observer.client.host.clock.after(SLOW_MS - Math.min(performance.now() - oldest.at, SLOW_MS), () => {
+      isWaiting = false;
+      noted.add(oldest);
+      // With no `request`, since a reader takes one that has no status for a failure.
+      const entry = { name: "request", level: "info", message: lineFor(oldest, "pending") } as const;
+      if (observer.pending.list().includes(oldest)) observer.record(entry);
+      waitForOldest();
+    });
+  }
+  observer.pending.onChange(waitForOldest);
 }
 
 export function watchRequests(observer: Observer, bodies = readFromCopies(observer.client.host.clock)): void {

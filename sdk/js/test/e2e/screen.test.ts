@@ -188,7 +188,7 @@ describe.for(["chromium", "firefox"])("in %s", (browser) => {
   });
 
   test("a native dialog is answered, and is the browser's own again afterwards", async () => {
-    await show(`${SAY}<script>own = [confirm, setTimeout, Response.prototype.json]</script>
+    await show(`${SAY}<script type=module>window.own = [confirm, setTimeout, Response.prototype.json]</script>
       <button onclick="say(confirm('Sure?'))">Delete</button><button onclick="alert('Hi'); say(prompt('Name?'))">Ask</button>`);
     expect(await act({ click: "Delete" })).toEqual({
       notes: ["confirm(Sure?) was dismissed. To accept it, give the step accept: true."],

@@ -15,6 +15,19 @@ const { body } = large;
 console.log(large.bodyUsed, body.locked, (await large.json()).length, large.bodyUsed, Object.keys(large));
 console.log(await large.text().catch((error) => error.name));
 
+for (const text of ['\ufeff{"a":[1]}', "null", "<html>", ""]) {
+  const response = await fetch(`${API}/echo`, { method: "POST", body: text });
+  console.log(await response.json().then(JSON.stringify, String), await response.json().catch(String));
+}
+const { json } = Response.prototype;
+Response.prototype.json = async function () {
+  return `wrapped ${(await json.call(this)).length}`;
+};
+console.log(await (await fetch(`${API}/large`)).json());
+Response.prototype.json = json;
+const small = await fetch(`${API}/ok`);
+console.log(small.body.locked, (await small.body.getReader().read()).value.length, await small.json().catch(String));
+
 // The server must see a stream end as soon as the app cancels it.
 const reader = (await fetch(`${API}/stream`)).body.getReader();
 console.log((await reader.read()).value.length);
