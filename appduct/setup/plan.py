@@ -76,7 +76,7 @@ def make_plan(survey: Survey, settings: Settings, archive: Callable[[], Path | N
 def _relay_steps(start: str, page: str) -> list[str]:
     return [
         f"{start} `appduct relay` here, and leave it running. It prints a script tag.",
-        f"Put that tag in {page}, for development only. appduct's docs/relay.md shows how.",
+        f"Put that tag in {page}, for development only. appduct's docs/2-guides/relay.md shows how.",
     ]
 
 

@@ -1,6 +1,6 @@
 """The control socket over loopback TCP, for Windows: its file, its proofs, and the caller's side of them.
 
-Nothing here needs Windows, so it is tested everywhere. docs/control.md has the exchange.
+Nothing here needs Windows, so it is tested everywhere. docs/4-reference/control.md has the exchange.
 """
 
 import _socket

@@ -48,5 +48,5 @@ has-link:
 toolchain:
 	@for needed in java $(GRADLE); do \
 		command -v "$$needed" >/dev/null || { \
-			echo "Missing $$needed. On Debian, run .ci/install-kotlin as root; elsewhere see docs/kotlin-sdk.md." >&2; exit 1; }; \
+			echo "Missing $$needed. On Debian, run .ci/install-kotlin as root; elsewhere see docs/4-reference/kotlin-sdk.md." >&2; exit 1; }; \
 	done

@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 @pytest.mark.parametrize(
     ("page", "tool", "args", "payload"),
     [
-        ("python-sdk.md", "add_item", {"sku": "A1"}, {"sku": "A1"}),
+        ("4-reference/python-sdk.md", "add_item", {"sku": "A1"}, {"sku": "A1"}),
         ("TOOLS.md", "checkout", {}, {"orderId": "order-1"}),
     ],
 )

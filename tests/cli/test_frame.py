@@ -18,7 +18,7 @@ from tests.support.daemon import BIN
 from tests.support.raw_app import tool
 
 TWISTD = [BIN / "twistd", "-n", "--pidfile=", "appduct-cli"]
-MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
+MANUAL = Path(__file__).parents[2] / "docs/4-reference/cli.md"
 
 
 def walk(command=root, path=("appduct",)):

@@ -1,4 +1,4 @@
-"""The examples of docs/client.md and docs/python-testing.md, run against the demo shop."""
+"""The examples of the manual's client.md and python-testing.md, run against the demo shop."""
 
 import re
 import shlex
@@ -15,13 +15,13 @@ from tests.skill.pages import code_blocks
 from tests.support.daemon import PATIENCE_SECONDS
 
 DOCS = Path(__file__).parents[2] / "docs"
-TESTING = DOCS / "python-testing.md"
+TESTING = DOCS / "2-guides/python-testing.md"
 FILES = {
     named[1]: source
     for source in code_blocks(TESTING, "python")
     if (named := re.match(r"# (\w+\.py)\n", source))
 }
-SCRIPTS = code_blocks(DOCS / "client.md", "python")
+SCRIPTS = code_blocks(DOCS / "4-reference/client.md", "python")
 PRINTS = [
     "checkout_completed order-1001",
     "",

@@ -41,7 +41,7 @@ def test_a_key_with_fixed_values_lists_them(value):
 
 
 def test_the_docs_list_every_key():
-    page = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/4-reference/configuration.md").read_text()
     keys = page.partition("## config.json")[2].partition("## Policy")[0]
     documented = re.findall(r"^\| `(\w+)`", keys, re.MULTILINE)
     assert sorted(documented) == sorted(field.encode_name for field in msgspec.structs.fields(Config))

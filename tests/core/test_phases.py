@@ -3,7 +3,7 @@ from pathlib import Path
 
 from appduct.core.phases import TRANSITIONS, Phase
 
-ARCHITECTURE = Path(__file__).parents[2] / "docs/architecture.md"
+ARCHITECTURE = Path(__file__).parents[2] / "docs/5-internals/architecture.md"
 
 
 def test_the_docs_draw_the_table_of_transitions():

@@ -82,6 +82,6 @@ def test_the_commands_in_the_docs_run(tmp_path):
     for name in "Shop.ipa", "dist":
         build(tmp_path, name)
     build(tmp_path, "shop.apk").rename(tmp_path / "app-release.apk")
-    page = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/4-reference/doctor.md").read_text("utf-8")
     lines = [line.split()[1:] for line in page.splitlines() if line.startswith("appduct ")]
     assert {appduct(*words, cwd=tmp_path).code for words in lines} == {0}

@@ -1,4 +1,4 @@
-"""Runs the supervisor program and the config of docs/operations.md, with their paths and names changed."""
+"""Runs the supervisor program and the config of operations.md, with their paths and names changed."""
 
 import grp
 import json
@@ -20,7 +20,7 @@ from appduct.app import App, State
 from appduct.app.shop import build_shop
 from tests.support.daemon import BIN, LOOPBACK_CONFIG, eventually
 
-PAGE = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/2-guides/operations.md").read_text()
 SUPERVISORD = """
 [supervisord]
 nodaemon=true

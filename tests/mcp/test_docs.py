@@ -1,4 +1,4 @@
-"""Runs the examples of docs/mcp.md."""
+"""Runs the examples of docs/4-reference/mcp.md."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from appduct.app.shop import build_shop
 from tests.mcp.host import http_call, texts
 from tests.support.daemon import PATIENCE_SECONDS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "mcp.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/4-reference/mcp.md").read_text()
 
 
 def blocks(language):

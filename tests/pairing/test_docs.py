@@ -6,7 +6,7 @@ from tests.cli.running import Background, appduct
 from tests.pairing.checks import LinkedApp, write
 from tests.support.daemon import eventually
 
-PAGE = (Path(__file__).parents[2] / "docs" / "pairing.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/2-guides/pairing.md").read_text("utf-8")
 
 
 def test_the_commands_run(daemon, adb, xcrun, project):

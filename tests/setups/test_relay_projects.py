@@ -1,4 +1,4 @@
-"""New projects, set up as docs/relay.md says, up to a first `screen`. Needs Node 22 or later."""
+"""New projects, set up as docs/2-guides/relay.md says, up to a first `screen`. Needs Node 22 or later."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from tests.support.daemon import BIN, eventually
 from tests.support.environments import ROOT, run
 from tests.support.javascript import give_the_built_package
 
-PAGE = (ROOT / "docs/relay.md").read_text()
+PAGE = (ROOT / "docs/2-guides/relay.md").read_text()
 TOOL = """
 import { registerTool } from "appduct";
 registerTool({ name: "bundled", description: "In the app's bundle.", handler: () => "from the bundle" });

@@ -1,4 +1,4 @@
-"""Runs the trials of docs/soak.md."""
+"""Runs the trials of docs/5-internals/soak.md."""
 
 import argparse
 import os

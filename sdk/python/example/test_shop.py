@@ -1,4 +1,4 @@
-"""The sample shop's page, tested with pytest-playwright. docs/python-testing.md says how to run it."""
+"""The sample shop's page, tested with pytest-playwright. See docs/2-guides/python-testing.md."""
 
 from playwright.sync_api import Page
 

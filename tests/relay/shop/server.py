@@ -1,4 +1,4 @@
-"""A whole Django project, whose template has the tag as docs/relay.md says."""
+"""A whole Django project, whose template has the tag as docs/2-guides/relay.md says."""
 
 import os
 from pathlib import Path

@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors";
 import type { Digest } from "./contract";
 
-/** A failure with one of the types of docs/control.md. */
+/** A failure with one of the types of docs/4-reference/control.md. */
 export class ControlError extends Error {
   override readonly name = "ControlError";
 

@@ -7,7 +7,7 @@ import { Daemon } from "../support/daemon";
 import { ORDER_PLACED } from "../support/host-suite";
 
 const cwd = inject("projectDir");
-const examples = ["javascript-sdk", "dev-servers"].flatMap((page) =>
+const examples = ["4-reference/javascript-sdk", "2-guides/dev-servers"].flatMap((page) =>
   Array.from(readFileSync(`../../docs/${page}.md`, "utf8").matchAll(/```tsx?\n([^]*?)```/g), (match) => match[1]!),
 );
 

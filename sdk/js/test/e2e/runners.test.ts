@@ -64,7 +64,7 @@ test(`the Vitest example passes ${REPEATS} times`, LONG, async () => {
 });
 
 test("the example and the docs compile, with the example's declarations", async () => {
-  const page = readFileSync("../../docs/javascript-testing.md", "utf8");
+  const page = readFileSync("../../docs/2-guides/javascript-testing.md", "utf8");
   const snippets = Array.from(page.matchAll(/```ts\n([^]*?)```/g), (match) => match[1]!);
   expect(snippets.length).toBeGreaterThan(3);
   snippets.forEach((code, index) => writeFileSync(join(example, `snippet${index}.ts`), code));

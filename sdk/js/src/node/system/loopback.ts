@@ -1,4 +1,4 @@
-// The control socket over loopback TCP, in which each end proves that it knows a secret. See docs/control.md.
+// The control socket over loopback TCP, in which each end proves that it knows a secret. See docs/4-reference/control.md.
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { connect, type Socket } from "node:net";
 import { clearTimeout, setTimeout } from "node:timers";
