@@ -298,7 +298,7 @@ def test_a_filter_with_a_host_is_not_taken_and_the_one_to_add_works(project):
 
 
 def test_the_android_library_brings_a_scheme_for_an_app_with_none(project):
-    write(project, {GRADLE: 'applicationId "a.b"\ndebugImplementation "appduct:android:0.2.0"'})
+    write(project, {GRADLE: 'applicationId "a.b"\ndebugImplementation "appduct:android:0.3.0"'})
     assert discover_scheme(project) == ("appduct", GRADLE)
     write(project, {MANIFEST: manifest("shop")})
     assert discover_scheme(project) == ("shop", MANIFEST)
