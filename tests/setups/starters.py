@@ -99,7 +99,8 @@ ASTRO = Starter(
     plug=("({ ", "({ vite: { plugins: [appduct()] }, "),
     page="src/pages/index.astro",
     script=("<script>\n", "</script>\n"),
-    dev="astro dev --port {port}",
+    # Otherwise it goes into the background when an agent runs it.
+    dev="astro dev --ignore-lock --port {port}",
     build="astro build",
     output="dist",
 )

@@ -18,8 +18,8 @@ from tests.support.environments import ROOT
 
 QUIET = {f"{name}_TELEMETRY_DISABLED": "1" for name in ["NEXT", "NUXT", "ASTRO"]} | {"NO_COLOR": "1"}
 TOOLS = """import { registerTool } from "appduct";
-registerTool({ name: "kept", description: "SECRET", handler: () => console.warn("low stock") });
-registerTool({ name: "deleted", description: "SECRET", handler: () => "SECRET" });
+registerTool({ name: "kept", description: "PLANTED", handler: () => console.warn("low stock") });
+registerTool({ name: "deleted", description: "PLANTED", handler: () => "PLANTED" });
 """
 TOOLS_FILE = """import { registerTool } from "appduct";
 registerTool({ name: "filed", description: "A tool.", handler: () => 7 });
@@ -172,15 +172,18 @@ def test_a_page_connects_and_loses_a_deleted_tool(project, bundler, daemon, page
     with project.serve(bundler) as origin:
         for file, path in zip(project.pages, ["/", "/old"], strict=False):
             page.goto(origin + path)
-            wait_for(lambda: [call("deleted")["result"], call("filed")["result"]], ["SECRET", 7])
+            wait_for(lambda: [call("deleted")["result"], call("filed")["result"]], ["PLANTED", 7])
             wait_for(lambda: re.search("Hello|Welcome|Vite", str(call("screen"))) is not None, True)
             line = 2 + project.starter.script[0].count("\n")
-            place = f"{file.relative_to(project.root)}:{line}:"
+            # Astro's source map for a script does not lead back to the page's lines.
+            place = f"{file.relative_to(project.root)}:" + ("" if project.name == "astro" else f"{line}:")
             assert place in str(call("kept")["problems"])
 
             project.write_script(TOOLS.rpartition("registerTool")[0], [file])
             wait_for(lambda file=file: save_and_call(file), "tool_not_found", pause=2)
             wait_for(lambda: call("kept")["result"], None)
+            project.write_script("", [file])
+            wait_for(lambda: call("kept")["result"], "tool_not_found")
 
 
 # It has no such build.
@@ -194,7 +197,7 @@ def test_a_build_is_as_without_the_plugin_and_holds_no_tool(project, bundler):
     project.add_plugin()
     assert sizes(project.build(bundler)) == sizes(alone) != []
     project.write_script(TOOLS)
-    assert re.findall("SECRET|low stock|session_claim", "".join(project.build(bundler))) == []
+    assert re.findall("PLANTED|low stock|session_claim", "".join(project.build(bundler))) == []
 
 
 def test_an_older_next_js_works_and_names_the_relay(tmp_path, archive, daemon, page, capfd):
@@ -207,4 +210,4 @@ def test_an_older_next_js_works_and_names_the_relay(tmp_path, archive, daemon, p
     assert re.search(r"Next.js 15 or later, and this is 14.*appduct relay", capfd.readouterr().err)
     assert daemon.call("sessions.list") == []
     project.write_script(TOOLS)
-    assert "SECRET" not in "".join(project.build("webpack"))
+    assert "PLANTED" not in "".join(project.build("webpack"))
