@@ -87,8 +87,11 @@ export async function expectDeletionsFollowed(project: Project, command: Command
 
   // A page misses a change that is made before it has subscribed to them.
   project.edit("Label.jsx", "label 1", "label 2");
-  const saveAndLook = () => (project.edit("Label.jsx", "\n", "\n\n"), page.getByRole("heading").textContent());
-  await expect.poll(saveAndLook, { interval: 1500 }).toBe("label 2");
+  const saveAndLook = () => (
+    project.edit("Label.jsx", "An event", "An event."),
+    page.getByRole("heading").textContent()
+  );
+  await expect.poll(saveAndLook, { interval: 3000 }).toBe("label 2");
   expect(await answers("deleted", "unlisted", "in_function", "store_deleted")).toEqual([1, 2, 3, {}]);
   expect(await events()).toContain("deleted_event");
   const [{ run }] = await sessions(daemon);
