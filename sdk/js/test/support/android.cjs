@@ -35,6 +35,8 @@ const modules = {
   ExponentConstants: { manifest: "{}" },
   ExpoUpdates: { manifest: {} },
   EXDevLauncher: { manifestString: "{}" },
+  // Enough for Expo's own fetch to load. It sends nothing.
+  ExpoFetchModule: { NativeResponse: class {} },
   NativeMicrotasksCxx: { queueMicrotask },
   NativePerformanceCxx: { now: () => performance.now() },
   // The test that calls `reload` launches the app again.
