@@ -20,7 +20,8 @@ class Write:
 @dataclass(frozen=True)
 class Install:
     command: list[str]
-    directory: Path
+    run_in: Path
+    project: Path
     # The files that the package manager may write.
     touches: list[Path]
 

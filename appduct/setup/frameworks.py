@@ -76,9 +76,13 @@ _BY_FILE = {
     "artisan": WithRelay("Laravel", "the layout in resources/views"),
     "index.html": WithRelay("Static files", "index.html"),
 }
+_SIGNS_OF_AN_APP = ("src", "app", "pages", "resources", "index.html", "app.json", "angular.json")
 
 
 def find_framework(manifest: Manifest) -> Framework | None:
+    # The root of a workspace may list its apps' packages, and be no app itself.
+    if manifest.has_workspaces and not any((manifest.directory / name).exists() for name in _SIGNS_OF_AN_APP):
+        return None
     if found := _with_plugin(manifest):
         oldest, instead = _TOO_OLD.get(found, (0, found))
         return instead if manifest.is_older(found.package, oldest) else found

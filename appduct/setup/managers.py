@@ -24,9 +24,12 @@ _LINES_OF_A_FAILURE = 25
 def install_command(manifest: Manifest) -> Install:
     owners = [manifest, manifest.workspace_root()]
     name = next(filter(None, map(_manager_of, owners)), "npm")
+    # In a workspace, Yarn 1 finds a member's archive only from the root.
+    is_from_root = name == "yarn" and not (manifest.directory / "yarn.lock").exists()
     return Install(
         command=[name, "install", *_FLAGS.get(name, [])],
-        directory=manifest.directory,
+        run_in=owners[-1].directory if is_from_root else manifest.directory,
+        project=manifest.directory,
         touches=[owner.directory / file for owner in owners for file in ("package.json", *_FILES[name])],
     )
 
@@ -48,7 +51,7 @@ def run(install: Install) -> None:
     environment = {name: value for name, value in os.environ.items() if name != "NODE_ENV"}
     done = subprocess.run(
         [program, *arguments],
-        cwd=install.directory,
+        cwd=install.run_in,
         env=environment | _ENVIRONMENT | {"NO_COLOR": "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -58,7 +61,7 @@ def run(install: Install) -> None:
     if done.returncode:
         said = done.stdout.decode(errors="replace").strip().splitlines()[-_LINES_OF_A_FAILURE:]
         raise _failed("\n  ".join([f"`{command}` exited with {done.returncode}:", *said]))
-    if not is_installed(Manifest(install.directory)):
+    if not is_installed(Manifest(install.project)):
         raise _failed(
             f"`{command}` did not install appduct. Is this directory one of the workspace's packages?"
         )

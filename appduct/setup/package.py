@@ -43,7 +43,6 @@ def _actions(manifest: Manifest, group: str, name: str, packed: bytes) -> list[A
         actions.append(Write(path=copy, before=before, after=packed))
     if manifest.wanted("appduct").replace("file:./", "file:") != f"file:{name}":
         before = contents(manifest.path)
-        # Without `./`, Yarn 1 looks for the file in the current directory.
         after = with_member(before or b"", group, "appduct", f"file:./{name}")
         actions.append(Write(path=manifest.path, before=before, after=after))
     if actions or not managers.is_installed(manifest):

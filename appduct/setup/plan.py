@@ -51,10 +51,10 @@ def make_plan(survey: Survey, settings: Settings, archive: Callable[[], Path | N
     """`archive` is called only for a project that needs the npm package."""
     manifest, framework, directory = survey.manifest, survey.framework, survey.manifest.directory
     has_link = bool(settings.keys() & {"scheme", "appId.android"})
-    used_by = (framework and framework.package) or survey.node_server
-    plan = (
-        plan_package(manifest, archive(), used_by or "") if used_by or manifest.lists("appduct") else Plan()
-    )
+    plan = Plan()
+    used_by = (framework and framework.package) or survey.node_server or ""
+    if used_by or manifest.lists("appduct"):
+        plan += plan_package(manifest, archive(), used_by)
     if isinstance(framework, WithPlugin):
         plan += plan_plugin(manifest, framework)
     elif has_link:

@@ -129,6 +129,12 @@ def test_it_runs_the_projects_own_manager(project, above, beside, command):
     assert (project.parent / "installs").read_text() == f"{command}\n"
 
 
+def test_the_root_of_a_workspace_is_not_taken_for_its_apps(project):
+    write(project, {"package.json": {"workspaces": ["apps/*"], "devDependencies": {"next": "16"}}})
+    planned = plan(project)
+    assert "each app's own directory" in planned.steps[0] and ".mcp.json" in planned.changes[0].summary
+
+
 def test_an_upgrade_replaces_the_archive_and_stays_in_its_group(project):
     saved = '{\n\t"dependencies": {\n\t\t"appduct": "%s"\n\t},\n\t"devDependencies": { "vite": "8" }\n}'
     write(project, VITE_APP | {"package.json": saved % "git+https://example.com/appduct"})

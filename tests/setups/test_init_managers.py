@@ -65,7 +65,8 @@ def test_a_teammate_gets_the_same_package(place, manager, members, monkeypatch):
         write(root, {"pnpm-workspace.yaml": "packages:\n  - apps/*\n"} if frozen[0] == "pnpm" else {})
     for app in (root / member for member in members):
         packages = {"is-number": "7.0.0"} | (with_an_older_package(app) if app.name == "old" else {})
-        manifest = {"name": app.name.replace(" ", "-"), "version": "1.0.0", "devDependencies": packages}
+        manifest = {"name": app.name.replace(" ", "-"), "version": "1.0.0", "type": "module"}
+        manifest["devDependencies"] = packages
         write(app, {"package.json": manifest, "vite.config.mjs": "export default {}\n", "check.mjs": CHECK})
     run(frozen[0], "install", cwd=root)
 
@@ -82,3 +83,4 @@ def test_a_teammate_gets_the_same_package(place, manager, members, monkeypatch):
     run(*frozen, cwd=clone)
     assert all("appduct" in run(*node, "check.mjs", cwd=clone / member) for member in members)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
+    run(frozen[0], "add", "is-string@1.0.4", cwd=clone / members[0])
