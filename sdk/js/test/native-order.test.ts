@@ -4,7 +4,7 @@ import { ModuleTransport } from "../src/native/transport";
 import { FakeApp, settle } from "./conformance/fake-app";
 import { fixtures } from "./conformance/fixtures";
 
-test("the native module gets repeats before the next event, and is told how late an unfinished log is", async () => {
+test("the native module gets repeats, and a log that was unfinished, before the next event", async () => {
   const handed: unknown[] = [];
   const module = {
     postEvent: (name: string) => handed.push(name),
@@ -20,5 +20,5 @@ test("the native module gets repeats before the next event, and is told how late
   api.postEvent("two");
   await settle();
   const log = (message: string, more = {}) => ({ name: "log", level: "info", message, ...more });
-  expect(handed).toEqual([log("same"), log("same", { count: 2 }), "one", "two", log("late", { events_since: 1 })]);
+  expect(handed).toEqual([log("same"), log("same", { count: 2 }), "one", log("late"), "two"]);
 });

@@ -14,7 +14,10 @@ async function loadMap(observer: Observer, script: string): Promise<TraceMap | u
   const [reference = ""] = code.slice(at + MAP_COMMENT.length).split(/\s/, 1);
   if (INLINE.test(reference)) {
     // A page's Content-Security-Policy seldom lets it fetch a data URL.
-    const bytes = Uint8Array.from(atob(reference.replace(INLINE, "")), (char) => char.charCodeAt(0));
+    const binary = atob(reference.replace(INLINE, ""));
+    const bytes = new Uint8Array(binary.length);
+    // `Uint8Array.from` takes many times as long, and an answer waits for this.
+    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
     return new FlattenMap(new TextDecoder().decode(bytes), script);
   }
   const url = new URL(reference, script).href;

@@ -271,8 +271,8 @@ describe("the logs and the digest", () => {
       message: "tool_execution_error: Error: no total, caused by RangeError: no price",
       cause: {
         name: "Error",
-        stack: [expect.stringMatching(/total.*\(network.mjs:20:/)],
-        cause: { name: "RangeError", message: "no price", stack: { 0: expect.stringContaining("network.mjs:19:") } },
+        stack: [expect.stringMatching(/total.*\(network.mjs:21:/)],
+        cause: { name: "RangeError", message: "no price", stack: { 0: expect.stringContaining("network.mjs:20:") } },
       },
     });
   });
