@@ -1,7 +1,7 @@
 """Retained events as a reader is given them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec import Raw
 from msgspec.json import encode
@@ -12,7 +12,7 @@ from appduct.core.session import Session
 from appduct.core.stream import Mark, Stream
 from appduct.protocol.contract import AppEvent, EventData, EventPage, EventsSince, Since
 from appduct.protocol.frames import PostedEvent
-from appduct.protocol.jsontext import ABSENT, as_compact
+from appduct.protocol.jsontext import ABSENT, as_compact, start_as_string
 
 _PART_BYTES = 48 * 1024
 # About what a served event has beside its payload.
@@ -95,8 +95,8 @@ def capped(value: Raw, max_bytes: int | None) -> tuple[Raw, int | None, str | No
     text = as_compact(bytes(value))
     if len(text) <= max_bytes:
         return Raw(text), None, None
-    # The only bytes that can be invalid are those of a code point cut at the end.
-    return ABSENT, len(text), text[:max_bytes].decode(errors="ignore")
+    # A preview is only ever encoded, so it can be JSON already.
+    return ABSENT, len(text), cast(str, start_as_string(text, max_bytes))
 
 
 def _that_fit(slots: Sequence[int], query: Since, serve: Callable[[int], object]) -> Sequence[int]:

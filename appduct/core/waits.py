@@ -55,7 +55,7 @@ class EventWait(Pending):
         if notices and (hint := self._session.name_hint(self._pattern)):
             self._reply.notify(Notice(self._reply.request_id, hint=hint))
 
-    def take(self, identity: Identity, event: Retained[PostedEvent], lines: dict[int | None, bytes]) -> None:
+    def take(self, identity: Identity, event: Retained[PostedEvent]) -> None:
         # A returning app's backlog can hold events from before the wait's start.
         if event.seq > self._place.seq:
             self.stop()
@@ -145,9 +145,9 @@ class WaitAfterCall(EventWait):
         self._called: Called | None = None
         self._early: list[tuple[Retained[PostedEvent], int]] = []
 
-    def take(self, identity: Identity, event: Retained[PostedEvent], lines: dict[int | None, bytes]) -> None:
+    def take(self, identity: Identity, event: Retained[PostedEvent]) -> None:
         if self._called:
-            super().take(identity, event, lines)
+            super().take(identity, event)
         elif event.seq > self._place.seq and len(self._early) < _MOST_SET_ASIDE:
             self._early.append((event, self._dropped))
 
@@ -157,7 +157,7 @@ class WaitAfterCall(EventWait):
         for event, dropped in self._early:
             if event.seq > called.cursor:
                 self._dropped = min(dropped, event.seq - called.cursor - 1)
-                self.take(self._session.identity, event, {})
+                self.take(self._session.identity, event)
                 return
         self._dropped = min(self._dropped, max(0, self._session.events.latest - called.cursor))
         if len(self._early) == _MOST_SET_ASIDE:

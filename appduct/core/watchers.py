@@ -12,8 +12,7 @@ _MOST_ROUTES = 1024
 
 
 class Watcher(Protocol):
-    def take(self, identity: Identity, event: Retained[PostedEvent], lines: dict[int | None, bytes]) -> None:
-        """`lines` is shared by the event's watchers: its notification, under each payload cap."""
+    def take(self, identity: Identity, event: Retained[PostedEvent]) -> None: ...
 
 
 class Watchers:

@@ -112,6 +112,15 @@ def as_compact(text: bytes) -> bytes:
     )
 
 
+def start_as_string(compact_text: bytes, most_bytes: int) -> Raw:
+    """The start of a longer JSON text, as a JSON string. It takes half the time of decoding and encoding."""
+    end = most_bytes
+    while compact_text[end] >> 6 == 0b10:  # The middle of a character.
+        end -= 1
+    # Compact JSON holds no control character, so only these two need an escape.
+    return Raw(b'"%b"' % compact_text[:end].replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
+
+
 def one_line(text: bytes) -> bytes:
     """The JSON with no line break in it. Most has none, and then need not be compacted."""
     return compact(text) if 10 in text or 13 in text else text

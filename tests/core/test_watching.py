@@ -63,3 +63,13 @@ def test_breaks_has_every_relaunch_and_interruption(world):
         "relaunches": [{"after": 2, "run": 1}, {"after": 4, "run": 2}],
         "interruptions": [{"after": 4, "run": 2}],
     }
+
+
+def test_subscribers_with_one_interest_each_get_every_event_until_they_leave(world):
+    app = launch(world, "r1")
+    first, second = (watch(world, kinds=["app_event"], name="cart.*") for _ in range(2))
+    app.batch(1, "cart.a", "other", "cart.b")
+    first.call("events.subscribe", kinds=["app_event"], name="other")
+    app.batch(4, "cart.c", "other")
+    assert [each["seq"] for each in first.notifications] == [1, 3, 5]
+    assert [each["seq"] for each in second.notifications] == [1, 3, 4]

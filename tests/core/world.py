@@ -119,7 +119,7 @@ class FakeCaller:
         self.replies[reply["id"]] = reply
 
     def send_notification(self, line):
-        self.notifications.append(json.loads(line)["params"])
+        self.notifications += [json.loads(each)["params"] for each in line.splitlines()]
 
     def send(self, method, **params):
         self._last_id += 1
