@@ -24,6 +24,12 @@ async function loadMap(observer: Observer, script: string): Promise<TraceMap | u
   return new FlattenMap(await download(url), url);
 }
 
+/** An inline script's frames name the page, and to download that again would run the server's view again. */
+function isThePage(file: string): boolean {
+  const addresses = [location.href, ...performance.getEntriesByType("navigation").map(({ name }) => name)];
+  return addresses.some((address) => address.split("#")[0] === file.split("#")[0]);
+}
+
 /** Maps a page's frames by the source maps that its own server's scripts name, as Vite's and esbuild's do. */
 export function mapBySourceMaps(observer: Observer): MapFrames {
   const maps = new Map<string, Promise<TraceMap | undefined>>();
@@ -31,6 +37,7 @@ export function mapBySourceMaps(observer: Observer): MapFrames {
   async function mapFrame(frame: Frame): Promise<Frame | undefined> {
     const { file, line, column } = frame;
     if (isLibrary(frame) || !file.startsWith(`${observer.devServer?.origin ?? location.origin}/`)) return undefined;
+    if (isThePage(file)) return undefined;
     if (!maps.has(file)) {
       if (maps.size === MAX_MAPS) maps.clear();
       // The server may be back by the next error.

@@ -57,3 +57,16 @@ test.for(appsIn("pages"))("$file", async (app) => {
   onTestFinished(() => daemon.request("sessions.revoke", { selector: sessionId }));
   await expectLogs(daemon, sessionId, app);
 });
+
+test("an error in an inline script does not have its page downloaded again", async () => {
+  const page = await browser.newPage();
+  onTestFinished(() => page.close());
+  const asked: string[] = [];
+  page.on("request", (request) => asked.push(request.url()));
+  await page.goto(`${joined}inline.html?order=7#total`);
+  await expect.poll(() => daemon.apps()).toMatchObject([{ state: "active" }]);
+  const [{ sessionId }] = await daemon.apps();
+  await page.click("button");
+  await expectLogs(daemon, sessionId, { file: "inline.html", ends: "0", logs: ["declined"] });
+  expect(asked.filter((url) => url.includes("inline.html"))).toHaveLength(1);
+});
