@@ -21,6 +21,8 @@ COMMON = b"ppduct"
 UNMARKED_SUFFIXES = {"Python": (".py", ".pyc", ".whl"), "Java": (".class",)}
 # A server's bundle may leave the package to be loaded as it runs.
 IMPORTS_SDK = re.compile(rb"""(?:\bfrom ?|\bimport ?\(?|\brequire\()["']appduct["']""")
+# The tag that `appduct relay` prints. A page that ships with it asks each visitor's own machine for the SDK.
+RELAY_TAG = re.compile(rb":[0-9]{1,5}/appduct\.js\b")
 
 
 def markers_for(name: str, head: bytes) -> tuple[bytes, ...]:

@@ -94,6 +94,7 @@ class Search:
     def _in_plain_file(self, stream: IO[bytes] | BufferedIOBase, name: str) -> None:
         found: set[bytes] = set()
         head = tail = b""
+        has_relay_tag = False
         size = 0
         for chunk in self._chunks(stream):
             head = head or chunk
@@ -102,6 +103,7 @@ class Search:
             window = tail + chunk
             if markers.COMMON in window:
                 found.update(marker for marker in markers.ALL if marker in window)
+                has_relay_tag |= bool(markers.RELAY_TAG.search(window))
                 if name.endswith(markers.SCRIPT_SUFFIXES) and markers.IMPORTS_SDK.search(window):
                     self._importer = name
             tail = window[-markers.LONGEST :]
@@ -113,6 +115,8 @@ class Search:
                 raise NoVerdict(f"{name} is Hermes bytecode that was cut short")
         counted = markers.markers_for(name, head)
         self.signals += [Signal(marker.decode(), name) for marker in counted if marker in found]
+        if has_relay_tag:
+            self.signals.append(Signal("the relay's script tag", name))
 
     def _chunks(self, stream: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
         while chunk := stream.read(READ_BYTES):

@@ -166,3 +166,11 @@ def test_memory_does_not_grow_with_the_build(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 16 * 1024 * 1024
     finally:
         tracemalloc.stop()
+
+
+def test_a_page_that_ships_with_the_relays_tag_is_present(tmp_path):
+    site = build(tmp_path, "dist")
+    (site / "index.html").write_text('<script src="/assets/appduct.js"></script>')
+    assert signals(site) == []
+    (site / "index.html").write_text('<script src="http://127.0.0.1:7400/appduct.js" crossorigin></script>')
+    assert signals(site) == [(b"the relay's script tag", "index.html")]
