@@ -11,7 +11,9 @@ export function createSite(
 ): (request: IncomingMessage) => string | undefined {
   const read = (name: string) => readFileSync(join(__dirname, name), "utf8");
   const script = read("standalone-script.js");
-  const names = readdirSync(__dirname).filter((name) => name === SDK_MODULE || /^builtin-.*\.mjs$/.test(name));
+  const names = readdirSync(__dirname).filter(
+    (name) => name === SDK_MODULE || /^(builtin-.*|validator)\.mjs$/.test(name),
+  );
   const modules = new Map(names.map((name) => [name, read(name)]));
 
   return ({ url = "", headers }) => {
