@@ -10,7 +10,7 @@ from appduct import __version__
 from appduct.cli import failures
 from appduct.cli.flags import add_global_options, flags, printing
 from appduct.cli.options import examples, refuse_repeats
-from appduct.system.terminal import prepare_output
+from appduct.system import prepare_output
 
 # Each command, and the module of `appduct.cli` that has it under that name.
 _MODULES = {

@@ -1,4 +1,4 @@
-"""A command's output, and the shell that a person types it in. Every command loads this."""
+"""A command's output, and the shell that a person types it in."""
 
 import sys
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from twisted.internet.testing import StringTransport
+from websockets.client import ClientProtocol
+from websockets.uri import parse_uri
 
 from appduct.daemon.control_gate import MOST_UNPROVEN, PROOF_SECONDS, Gate
 from appduct.system import loopback
@@ -17,6 +19,7 @@ from tests.core.world import FakeClock
 from tests.support import daemon as support
 from tests.support import windows
 from tests.support.daemon import IS_WINDOWS, PATIENCE_SECONDS, Daemon, RpcError, eventually, write_config
+from tests.support.raw_app import token_of
 
 VECTORS = json.loads((Path(__file__).parents[2] / "fixtures/control-proofs.json").read_bytes())["cases"]
 NONCE = "0" * 32
@@ -74,6 +77,32 @@ def greet(connected, endpoint):
     connected.sendall(endpoint.greeting(NONCE))
     with connected.makefile("rb") as lines:
         return endpoint.answer(NONCE, lines.readline()[:32].decode())
+
+
+def idle_app(daemon):
+    """A socket that has claimed a session. Unlike a RawApp it has no thread, which Wine is slow to run."""
+    link = daemon.call("link.create", transport="web")
+    connected, client = stranger(link["endpoint"]["port"]), ClientProtocol(parse_uri("ws://127.0.0.1"))
+    claim = {
+        "type": "session_claim",
+        "protocol_version": 2,
+        "session_id": link["sessionId"],
+        "token": token_of(link),
+    }
+
+    def exchange():
+        connected.sendall(b"".join(client.data_to_send()))
+        while not (events := client.events_received()):
+            data = connected.recv(4096)
+            assert data, "the daemon closed the socket"
+            client.receive_data(data)
+        return events[0]
+
+    client.send_request(client.connect())
+    exchange()
+    client.send_text(json.dumps(claim).encode())
+    assert b"session_ack" in exchange().data
+    return connected
 
 
 def heard_by_a_squatter(endpoint, reply):
@@ -211,7 +240,9 @@ def test_an_unproven_connection_has_little_time():
 def test_with_every_kind_of_peer_past_its_limit_the_refusals_are_clear_and_the_daemon_lives(
     daemon, endpoint, raw_app, kept
 ):
-    apps = [raw_app(daemon, transport="web").claim() for _ in range(256)]
+    app = raw_app(daemon, transport="web").claim()
+    for _ in range(255):
+        kept(idle_app(daemon))
     late_app = raw_app(daemon, transport="web")
     assert late_app.open().close_frame() == (1013, "too_many_apps")
     log = (daemon.state_dir / "daemon.log").read_text()
@@ -227,8 +258,8 @@ def test_with_every_kind_of_peer_past_its_limit_the_refusals_are_clear_and_the_d
     with pytest.raises(RpcError, match="96 callers, which is its limit"):
         late_caller.call("sessions.list")
     assert {each["state"] for each in late_caller.call("daemon.status")["sessions"]} == {"active"}
-    apps[0].post("alive")
-    assert callers[0].call("events.wait", selector=apps[0].id, name="alive", since=0)
+    app.post("alive")
+    assert callers[0].call("events.wait", selector=app.id, name="alive", since=0)
 
     callers[0].close()
     eventually(lambda: is_served(late_caller))

@@ -54,7 +54,8 @@ def test_a_clean_stop_keeps_links_registries_events_and_seq(daemon, raw_app, sta
     assert app.close_frame() == (1001, "daemon_shutdown")
     before[2]["interruptedAfter"] = 1
     assert [daemon.call(method) for method in ("tools.list", "events.list", "events.since")] == before
-    assert not any(b"secret-payload" in path.read_bytes() for path in state_dir.iterdir() if path.is_file())
+    readable = set(state_dir.iterdir()) - {state_dir / "daemon.lock"}
+    assert not any(b"secret-payload" in path.read_bytes() for path in readable if path.is_file())
     app.resume().post("next")
     assert daemon.call("events.wait", name="next")["event"]["seq"] == 2
     assert unclaimed.claim().ack["status"] == "ok"
@@ -269,7 +270,7 @@ def test_grace_runs_on_while_the_daemon_is_down(tmp_path, clean, downtime, left)
 
 def test_format_1_opens_whole(tmp_path):
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
-    sample = json.loads((FORMAT_1 / "expected.json").read_text())
+    sample = json.loads((FORMAT_1 / "expected.json").read_bytes())
     with closing(sqlite3.connect(tmp_path / "sessions.db")) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
 
@@ -285,7 +286,7 @@ def test_format_1_opens_whole(tmp_path):
 
 def test_format_1_is_migrated_once_and_its_apps_can_still_reach_the_address_that_is_advertised(tmp_path):
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
-    sample = json.loads((FORMAT_1 / "expected.json").read_text())
+    sample = json.loads((FORMAT_1 / "expected.json").read_bytes())
     SessionStore(StateDir(tmp_path), FakeClock(), "192.168.1.5", at_once).close()
     with closing(sqlite3.connect(tmp_path / "sessions.db")) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (3,)
@@ -302,7 +303,7 @@ def test_format_1_is_migrated_once_and_its_apps_can_still_reach_the_address_that
 
 def test_format_2_opens_whole(tmp_path):
     shutil.copytree(FORMAT_2, tmp_path, dirs_exist_ok=True)
-    sample = json.loads((FORMAT_2 / "expected.json").read_text())
+    sample = json.loads((FORMAT_2 / "expected.json").read_bytes())
 
     world, store, _ = restored(tmp_path, sample["stoppedAt"] + 1)
 
@@ -318,7 +319,7 @@ def test_format_2_opens_whole(tmp_path):
 
 def test_format_3_opens_whole(tmp_path):
     shutil.copytree(FORMAT_3, tmp_path, dirs_exist_ok=True)
-    sample = json.loads((FORMAT_3 / "expected.json").read_text())
+    sample = json.loads((FORMAT_3 / "expected.json").read_bytes())
 
     world, store, _ = restored(tmp_path, sample["stoppedAt"] + 1)
 

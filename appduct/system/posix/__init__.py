@@ -116,6 +116,10 @@ has_hung_up: Callable[[_socket.socket], bool] | None = None
 # Processes
 
 
+def prepare_output() -> None:
+    """Makes stdout and stderr behave as they already do here."""
+
+
 def is_running(pid: int) -> bool:
     try:
         os.kill(pid, 0)

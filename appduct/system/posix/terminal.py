@@ -19,10 +19,6 @@ def shell_word(text: str) -> str:
     return shlex.quote(text)
 
 
-def prepare_output() -> None:
-    """Makes stdout and stderr behave as they already do here."""
-
-
 def wait_until_unread(pipe: int) -> None:
     """Returns when the pipe's reader has left."""
     watch = select.poll()
