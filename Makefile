@@ -7,6 +7,8 @@ INSTALLED_DEV := .venv/.installed-dev
 INSTALLED_BROWSER := .venv/.installed-browser
 INSTALLED_SOAK := .venv/.installed-soak
 CART := tests/mcp/screen/node_modules/.package-lock.json
+VITE_FOR_WINDOWS := build/windows/node_modules/.package-lock.json
+WINDOWS_TESTS ?= tests/windows/node @tests/windows/selection.txt
 PEERS := tests/bench/peers/node_modules/.package-lock.json
 
 export APPDUCT := $(CURDIR)/$(BIN)/appduct
@@ -58,8 +60,9 @@ test-setups: $(INSTALLED_DEV)
 test-playwright: test-screen
 	$(BIN)/pytest -q -o faulthandler_timeout=0 tests/playwright tests/servers tests/relay
 
-test-windows: $(INSTALLED)
-	tests/windows/run pytest -q -n 2 --dist worksteal @tests/windows/selection.txt
+test-windows: $(INSTALLED) $(VITE_FOR_WINDOWS)
+	$(MAKE) -C sdk/js dist
+	$(BIN)/python -m tests.windows.with_chromium tests/windows/run pytest -q -n 3 --dist worksteal $(WINDOWS_TESTS)
 
 test-js test-kotlin test-swift test-react-native: test-%: $(INSTALLED_DEV)
 	$(MAKE) -C sdk/$* test
@@ -88,6 +91,10 @@ bench: $(INSTALLED_BROWSER) $(CART) $(PEERS)
 
 $(CART) $(PEERS): %/node_modules/.package-lock.json: %/package.json %/package-lock.json
 	cd $* && npm ci --include=dev --ignore-scripts --no-audit --no-fund
+
+$(VITE_FOR_WINDOWS): tests/mcp/screen/package.json tests/mcp/screen/package-lock.json
+	mkdir -p build/windows && cp $^ build/windows
+	cd build/windows && npm ci --os=win32 --cpu=x64 --include=dev --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("appduct needs Python 3.11 or later: make PYTHON=python3.12")'

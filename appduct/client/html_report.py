@@ -1,6 +1,5 @@
 """The page that a failed test leaves, for a person to open or send on."""
 
-import shutil
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +10,7 @@ from appduct.control.locator import Locator
 from appduct.protocol.contract import ReadTimeline
 from appduct.protocol.errors import AppductError
 from appduct.state.directory import write_private
+from appduct.system.programs import find_program
 
 _COMMAND_SECONDS = 30
 
@@ -20,7 +20,7 @@ def save_report(locator: Locator, selector: str, cursor: str, path: Path) -> lis
     try:
         if find_spec("appduct.export"):
             _export(locator, ReadTimeline(selector=selector, cursor=cursor), path)
-        elif command := shutil.which("appduct"):
+        elif command := find_program("appduct"):
             # The command finds the same daemon, by the same environment.
             words = [command, "export", f"--since={cursor}", f"--out={path}", "--force", "--", selector]
             subprocess.run(words, check=True, capture_output=True, text=True, timeout=_COMMAND_SECONDS)

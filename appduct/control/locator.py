@@ -150,12 +150,13 @@ def _is_sandboxed(path: str, error: OSError) -> bool:
 
 def _start_command(state_dir: str) -> list[str]:
     from importlib.util import find_spec
-    from shutil import which
+
+    from appduct.system.programs import find_program
 
     if find_spec("appduct.daemon"):
         # -P keeps a project's own modules, in the current directory, out of the daemon.
         return [sys.executable, "-P", "-m", "appduct.daemon", state_dir]
-    if command := which("appduct"):
+    if command := find_program("appduct"):
         return [command, "daemon", "start", "--state-dir", state_dir]
     raise NoDaemon(
         "No daemon is running, and the command `appduct` is not on PATH. appduct-sdk has no daemon: "

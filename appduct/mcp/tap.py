@@ -111,7 +111,9 @@ class _HttpService(Service):
 
     def _serve(self, listener: socket.socket) -> None:
         try:
-            self._server.run([listener])
+            # The same kind of loop on every system, as over stdio.
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                runner.run(self._server.serve([listener]))
         except BaseException:
             self._log.failure("The HTTP server failed.")
         if self.running:

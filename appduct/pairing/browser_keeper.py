@@ -41,7 +41,7 @@ _FIREFOX_PREFERENCES = {
 }
 
 
-def _flags(browser: str, profile: str) -> list[str]:
+def browser_flags(browser: str, profile: str) -> list[str]:
     if "firefox" in Path(browser).name.lower():
         lines = (f'user_pref("{name}", {json.dumps(each)});\n' for name, each in _FIREFOX_PREFERENCES.items())
         Path(profile, "user.js").write_text("".join(lines))
@@ -54,7 +54,7 @@ def keep(browser: str, url: str, profile: str) -> None:
     is_over, said = threading.Event(), deque[bytes](maxlen=3)
     signal.signal(signal.SIGTERM, lambda *_: is_over.set())
     process = subprocess.Popen(
-        [browser, *_flags(browser, profile), url],
+        [browser, *browser_flags(browser, profile), url],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

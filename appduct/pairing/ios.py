@@ -1,7 +1,6 @@
 """iOS simulators and iPhones, through Xcode's xcrun."""
 
 import json
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +9,11 @@ from typing import Any
 
 from appduct.pairing.devices import Device, output_of, run
 from appduct.pairing.errors import undelivered
+from appduct.system.programs import find_program
 
 
 def find_xcrun() -> str | None:
-    return shutil.which("xcrun")
+    return find_program("xcrun")
 
 
 def list_simulators() -> list[Device]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from appduct import skill
 from appduct.setup.changes import Action, Change, NotEditable, Plan, Write, contents, left_alone
 from appduct.setup.json_files import has_member, text_at, with_member
 from appduct.setup.source import with_lines
+from appduct.system.programs import find_program
 
 Entry = dict[str, str | list[str]]
 
@@ -66,7 +66,7 @@ def plan_agents(directory: Path, entry: Entry) -> Plan:
         plan += _plan_entry(directory, host, entry)
     for skills in dict.fromkeys(host.skills for host in hosts):
         plan += _plan_skill(directory, skills)
-    if not shutil.which("appduct"):
+    if not find_program("appduct"):
         plan.steps.append("Put `appduct` on your PATH, where an agent's host will look for it.")
     return plan
 

@@ -1,6 +1,5 @@
 """Keeps git from ignoring the npm archive, without which a teammate's install fails."""
 
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from appduct.setup.changes import Change, NotEditable, Plan, Write, contents, left_alone
 from appduct.setup.manifest import Manifest
 from appduct.setup.source import with_lines
+from appduct.system.programs import find_program
 
 _COMMENT = "# package.json needs appduct's archive, so it is committed."
 _SETTINGS = ".appduct/config.json"
@@ -43,7 +43,7 @@ def _add_rules(directory: Path, name: str, rules: list[str]) -> Plan:
 
 
 def _ignored(manifest: Manifest, paths: list[str]) -> list[str]:
-    git = shutil.which("git")
+    git = find_program("git")
     if not git:
         return []
 

@@ -1,12 +1,12 @@
 """Finds the package manager that a project uses, and runs it."""
 
 import os
-import shutil
 import subprocess
 
 from appduct.protocol.errors import AppductError
 from appduct.setup.changes import Install
 from appduct.setup.manifest import Manifest
+from appduct.system.programs import find_program
 
 # npm comes last: its lock file is the one that is left behind by mistake.
 _FILES = {
@@ -44,7 +44,7 @@ def is_installed(manifest: Manifest) -> bool:
 
 def run(install: Install) -> None:
     name, *arguments = install.command
-    program = shutil.which(name)
+    program = find_program(name)
     if not program:
         raise _failed(f"This project uses {name}, which is not on PATH.")
     # With NODE_ENV=production, an install would remove the project's devDependencies.

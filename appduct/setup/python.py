@@ -2,12 +2,12 @@
 
 import json
 import re
-import shlex
 from importlib import metadata
 from pathlib import Path
 
 from appduct.pairing.init import PYTHON_FILES
 from appduct.protocol.text import printable
+from appduct.system.terminal import shell_word
 
 # FastAPI comes before Starlette, which it depends on.
 _FRAMEWORKS = ("Django", "FastAPI", "Flask", "Starlette")
@@ -56,6 +56,6 @@ def _sdk_source() -> str:
     """The light package, from wherever this command was installed."""
     source = json.loads(metadata.distribution("appduct").read_text("direct_url.json") or "{}")
     if "dir_info" in source:
-        return shlex.quote(f"{source['url']}/sdk/python")
+        return shell_word(f"{source['url']}/sdk/python")
     url = source["url"] if "vcs_info" in source else "<the URL of appduct's repository>"
-    return shlex.quote(f"git+{url}#subdirectory=sdk/python")
+    return shell_word(f"git+{url}#subdirectory=sdk/python")

@@ -59,6 +59,8 @@ def new_nonce() -> str:
 def has_hung_up(connected: _socket.socket) -> bool:
     try:
         return bool(select.select([connected], [], [], 0)[0]) and not connected.recv(1, _socket.MSG_PEEK)
+    except BlockingIOError:
+        return False  # An event loop's own read has just taken what was there.
     except (OSError, ValueError):
         return True
 

@@ -101,10 +101,10 @@ class Terminal:
     def type(self, keys):
         os.write(self._screen, keys)
 
-    def resize(self, columns):
+    def resize(self, columns, rows=24):
         import termios
 
-        termios.tcsetwinsize(self.device, (24, columns))
+        termios.tcsetwinsize(self.device, (rows, columns))
 
     @property
     def lines(self):

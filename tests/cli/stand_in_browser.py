@@ -12,7 +12,7 @@ from appduct.app import App
 url = sys.argv[-1]
 if "/crash" in url:
     sys.exit("no display")
-child = subprocess.Popen(["/bin/sleep", "60"])
+child = subprocess.Popen([sys.executable, "-IS", "-c", "import time; time.sleep(60)"])
 noted = {"pids": [os.getpid(), child.pid], "profile": os.environ.get("TMPDIR"), "url": url}
 Path(os.environ["BROWSER_NOTES"]).write_text(json.dumps(noted))
 if "/app" in url:

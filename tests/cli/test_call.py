@@ -1,7 +1,6 @@
 import codecs
 import os
 import signal
-import termios
 
 import pytest
 
@@ -239,7 +238,7 @@ def test_a_session_in_place_of_a_tool_is_told_to_name_one(app):
 @pytest.mark.parametrize(("rows", "is_told"), [(24, True), (60, False)])
 def test_a_qr_code_that_does_not_fit_ends_with_how_to_see_it(daemon, rows, is_told):
     with Terminal() as terminal:
-        termios.tcsetwinsize(terminal.device, (rows, 80))
+        terminal.resize(80, rows)
         streams = {"stdout": terminal.device, "stderr": terminal.device}
         with Background("sessions", "link", "--qr", "--scheme", "shop", **streams) as running:
             running.finish()

@@ -14,10 +14,9 @@ from appduct import __version__
 from appduct.cli.failures import exit_code
 from appduct.cli.root import root
 from tests.cli.running import APPDUCT, appduct
-from tests.support.daemon import BIN
+from tests.support.daemon import BIN, TWISTD
 from tests.support.raw_app import tool
 
-TWISTD = [BIN / "twistd", "-n", "--pidfile=", "appduct-cli"]
 MANUAL = Path(__file__).parents[2] / "docs/4-reference/cli.md"
 
 
@@ -173,7 +172,7 @@ def test_a_closed_pipe_does_not_turn_a_failure_into_success(daemon):
 @pytest.mark.parametrize("line", ["tools ls --json", "tools describe nope", "tools ls --limit", "--help"])
 def test_the_twistd_plugin_gives_the_same_output_and_exit_code(daemon, raw_app, tmp_path, line):
     raw_app(daemon).claim().declare([tool("sum")])
-    assert appduct(*line.split(), program=TWISTD, cwd=tmp_path) == appduct(*line.split())
+    assert appduct(*line.split(), program=[*TWISTD, "appduct-cli"], cwd=tmp_path) == appduct(*line.split())
     assert not list(tmp_path.iterdir())
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from appduct.pairing import browsers
 from tests.inspector.running import Inspector, Page
-from tests.support.daemon import BIN, PATIENCE_SECONDS, eventually
+from tests.support.daemon import PATIENCE_SECONDS, TWISTD, eventually
 from tests.support.raw_app import tool
 
 
@@ -48,7 +48,7 @@ def test_no_file_is_opened_where_an_editor_could_get_it(monkeypatch, system, pyt
 
 
 def test_twistd_logs_no_token_and_a_taken_port_is_named(state_dir):
-    command = [BIN / "twistd", "-n", "--pidfile=", "appduct-ui"]
+    command = [*TWISTD, "appduct-ui"]
     with subprocess.Popen(command, cwd=state_dir, stdout=subprocess.PIPE, text=True) as twistd:
         try:
             logged = next(line for line in twistd.stdout if "inspector is at" in line)

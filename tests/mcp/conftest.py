@@ -4,7 +4,7 @@ import pytest
 
 from tests.control.launches import launch  # noqa: F401 (a fixture)
 from tests.mcp.host import Host
-from tests.support.daemon import BIN, Daemon, eventually
+from tests.support.daemon import BIN, TWISTD, Daemon, eventually
 from tests.support.forking import fork_mcp
 from tests.support.raw_app import tool
 
@@ -71,7 +71,7 @@ class HttpServer:
 def start_http(state_dir):
     servers = []
 
-    def start(command=("twistd", "-n", "--pidfile=", "appduct-mcp", "--port", "0", "--state-dir", state_dir)):
+    def start(command=(*TWISTD, "appduct-mcp", "--port", "0", "--state-dir", state_dir)):
         servers.append(HttpServer(state_dir, command))
         return servers[-1].wait_until_ready()
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.mcp.conftest import HttpServer
 from tests.mcp.host import http_call, value
-from tests.support.daemon import BIN, PATIENCE_SECONDS
+from tests.support.daemon import PATIENCE_SECONDS, TWISTD
 from tests.support.raw_app import tool
 
 
@@ -22,7 +22,7 @@ def web():
 
 
 def failed_start(*flags):
-    command = [BIN / "twistd", "-n", "--pidfile=", "appduct-mcp", *flags]
+    command = [*TWISTD, "appduct-mcp", *flags]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
     assert finished.returncode != 0
     assert "Traceback" not in finished.stdout + finished.stderr
