@@ -84,14 +84,14 @@ class ControlConnection(Protocol):
     def send_reply(self, line: bytes | LongMessage) -> None:
         self.flow.send(line)
 
-    def send_notification(self, line: bytes) -> None:
+    def send_notification(self, lines: bytes) -> None:
         # A long reply ahead of the notifications does not count against them.
         flow = self.flow
         if self._notified_bytes > flow.unsent_bytes:
             self._notified_bytes = flow.unsent_bytes
-        self._notified_bytes += len(line)
+        self._notified_bytes += len(lines)
         if self._notified_bytes <= MAX_UNSENT_BYTES:
-            flow.send(line)
+            flow.send(lines)
         elif not flow.disconnecting:
             _log.warn("Disconnecting a subscriber that is {limit} bytes behind", limit=MAX_UNSENT_BYTES)
             flow.abortConnection()

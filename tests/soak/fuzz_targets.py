@@ -163,8 +163,9 @@ class Lines:
         assert "result" in reply or reply["error"]["data"]["type"] != "internal_error", "internal_error"
         self.replies.append(reply)
 
-    def send_notification(self, line):
-        assert "id" not in self._read(line)
+    def send_notification(self, lines):
+        for line in lines.splitlines(keepends=True):
+            assert "id" not in self._read(line)
 
     def _read(self, line):
         assert line.index(b"\n") == len(line) - 1, "not one line"
