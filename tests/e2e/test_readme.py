@@ -16,7 +16,7 @@ def test_the_examples_run(state_dir):
     app, script = blocks("python")
     with subprocess.Popen([sys.executable, "-c", app], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shop:
         assert shop.stdout.read(5) == b"Press"
-        commands = re.sub(r"^\$ ", f"{BIN}/", blocks("console")[0], flags=re.MULTILINE)
+        commands = re.sub(r"^\$ ", f"{BIN}/", blocks("console")[-1], flags=re.MULTILINE)
         shown = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, check=True).stdout
         subprocess.run([sys.executable, "-c", script], check=True)
         shop.communicate(b"\n")

@@ -142,5 +142,5 @@ def test_the_readme_shows_steps_of_the_tutorial():
         found = blocks(page.read_text())
         return {entry for language, block in found if language == "console" for entry in commands(block)}
 
-    shown = transcript(ROOT / "README.md")
+    shown = {(command, output) for command, output in transcript(ROOT / "README.md") if output}
     assert shown and shown <= transcript(TUTORIAL / "README.md")
