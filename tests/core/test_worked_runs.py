@@ -39,5 +39,7 @@ def test_the_table_has_what_each_reader_is_told(world):
     assert rows
     for since, limit, seqs, *fields in rows:
         page = world.call("events.since", since=int(since), limit=int(limit))
-        told = [str(page.get(name, "")) for name in ("cursor", "dropped", "relaunchedAfter", "interruptedAfter")]
+        told = [
+            str(page.get(name, "")) for name in ("cursor", "dropped", "relaunchedAfter", "interruptedAfter")
+        ]
         assert (", ".join(str(event["seq"]) for event in page["events"]), told) == (seqs, fields)
