@@ -177,10 +177,12 @@ def test_two_uvicorn_workers_are_two_sessions(daemon, tmp_path, alias):
     save(tmp_path, 0, alias)
     with uvicorn(tmp_path, "--workers", "2") as server:
         await_start(daemon, 2)
-        listed = sorted((each["alias"], each["state"]) for each in sessions(daemon))
+        workers = sessions(daemon)
+        listed = sorted((each["alias"], each["state"]) for each in workers)
         assert listed == [("api", "active"), ("api-2", "active")]
         server.terminate()
         server.wait(PATIENCE_SECONDS)
-    for selector in "api", "api-2":
-        assert [n for _, n, _ in named(daemon, "stopped", selector)] == list(range(200))
+    # By id, since the worker that outlasts the other takes the alias back.
+    for worker in workers:
+        assert [n for _, n, _ in named(daemon, "stopped", worker["sessionId"])] == list(range(200))
     eventually(lambda: {each.get("suspendReason") for each in sessions(daemon)} == {"app_closed"})
