@@ -103,6 +103,21 @@ async function observing(host) {
   equal(await newestLog(plain), undefined);
 }
 
+async function starting() {
+  const [without, using] = await medians(9, async () => {
+    const times = [];
+    for (const mode of ["absent", "usual"]) {
+      await stage.scene(async () => {
+        const [ms, html] = await elapsed(async () => (await fetch(`${await stage.startVite(mode)}empty.html`)).text());
+        equal(html.includes("appduct"), mode === "usual");
+        times.push(ms);
+      });
+    }
+    return times;
+  });
+  row("From Vite's launch until it has served a page", ...[without, using, using - without].map(shown));
+}
+
 async function loading() {
   const [plain, joined] = [await stage.emptyPage("absent"), await stage.emptyPage("usual")];
   async function reload({ page, cpu }, isReady) {
@@ -114,7 +129,8 @@ async function loading() {
     ...(await reload(plain, "window.startedAt && !window.__APPDUCT__")),
     ...(await reload(joined, 'window.startedAt && __APPDUCT__.getState() === "active"')),
   ]);
-  for (const [index, label] of ["Until its own script runs", "Its main thread's processor time"].entries()) {
+  const labels = ["Until a reloaded page's own script runs", "The processor time of that page's main thread"];
+  for (const [index, label] of labels.entries()) {
     const [without, using] = [figures[index], figures[index + 2]];
     row(label, ...[without, using, using - without].map(shown));
   }
@@ -170,7 +186,8 @@ try {
   table("A Node server's processor time for each request, and `observe()`:", "Connections", "Without", "With", "Added");
   await stage.scene(serving);
 
-  table("What the Vite plugin adds to the reload of an empty page:", "Measure", "Without", "With", "Added");
+  table("What the Vite plugin adds to an empty project:", "Measure", "Without", "With", "Added");
+  await starting();
   await stage.scene(loading);
 } finally {
   await stage.close();

@@ -40,7 +40,7 @@ export class Stage {
       return result;
     };
     this.#makeProject(installed);
-    this.origin = await this.#startVite("chosen");
+    this.origin = await this.startVite("chosen");
     this.api = await this.#startApi();
     const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
     this.browser = await chromium.launch({ executablePath });
@@ -84,7 +84,7 @@ export class Stage {
 
   /** A page with one line of script, from a Vite whose plugin is "absent" or "usual". */
   async emptyPage(mode) {
-    const origin = await this.#startVite(mode);
+    const origin = await this.startVite(mode);
     const page = await this.browser.newPage();
     this.#endings.push(() => page.close());
     await page.goto(`${origin}empty.html`, { timeout: 60_000 });
@@ -113,7 +113,7 @@ export class Stage {
     return child;
   }
 
-  async #startVite(mode) {
+  async startVite(mode) {
     const vite = this.#run([near("../node_modules/vite/bin/vite.js"), "--port", "0", "--mode", mode], "pipe");
     for await (const line of createInterface(vite.stdout)) {
       const [origin] = /http:\/\/localhost:\d+\//.exec(stripVTControlCharacters(line)) ?? [];

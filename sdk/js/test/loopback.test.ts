@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type AddressInfo, type Socket } from "node:net";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { dialLoopback, proof } from "../src/node/system/loopback";
 
@@ -14,7 +15,7 @@ interface Case {
   answer: string;
 }
 
-const fixture = readFileSync(new URL("../../../fixtures/control-proofs.json", import.meta.url), "utf8");
+const fixture = readFileSync(join(import.meta.dirname, "../../../fixtures/control-proofs.json"), "utf8");
 const { cases } = JSON.parse(fixture) as { cases: Case[] };
 const NONCE = "d".repeat(32);
 
