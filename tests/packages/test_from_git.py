@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -83,7 +84,7 @@ def test_appduct_runs_the_daemon_and_the_demo(git_url, tmp_path, state_dir):
     assert (tmp_path / ".claude/skills/appduct/SKILL.md").is_file()
     (served,) = tmp_path.glob("env/lib/*/site-packages/appduct/inspector/static")
     assert {*os.listdir(served), "types.d.ts"} == set(os.listdir(STATIC))
-    assert b"\r\n" in (served / "index.html").read_bytes()
+    assert (served / "index.html").read_bytes() == Path(STATIC, "index.html").read_bytes()
     assert env.javascript_sources() == read_sources()
 
 
