@@ -48,7 +48,7 @@ test-inspector: $(INSTALLED_BROWSER)
 	$(MAKE) -C tests/inspector/browser test
 
 test-packages: $(INSTALLED_DEV)
-	$(BIN)/pytest -q -o faulthandler_timeout=0 -n 2 tests/packages
+	$(BIN)/pytest -q -o faulthandler_timeout=0 -n 2 tests/packages$(if $(QUICK),/test_from_git.py)
 
 test-bench: $(INSTALLED_DEV)
 	$(BIN)/pytest -q tests/bench

@@ -320,6 +320,8 @@ class Call(Pending):
         session, request = self._session, self._request
         position, calls = (session.run.number, event, log), session.calls
         if self._record is None:
+            # The args were a view of the request's line, which can now be freed.
+            request.args = request.args.copy()
             args = args_to_keep(request.name, request.args, session.tools.by_name.get(request.name))
             wait_for = request.wait_for.name if request.wait_for else None
             self._record = CallRecord(

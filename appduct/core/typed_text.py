@@ -17,8 +17,7 @@ _decode = msgspec.json.Decoder(float_hook=Raw).decode
 def args_to_keep(name: str, args: Raw, tool: Tool | None, shown: Container[str] = ()) -> Raw:
     """`shown` holds JSON pointers. A tool that is not registered may be ours, so it counts as ours."""
     if name != "act" or (tool and not tool.descriptor.builtin):
-        # The args are a view of the request, the rest of which need not be kept.
-        return args.copy()
+        return args
     try:
         return Raw(msgspec.json.encode(_hidden(_decode(args), "", shown)))
     except (msgspec.ValidationError, RecursionError):

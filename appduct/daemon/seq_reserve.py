@@ -12,12 +12,13 @@ import os
 import struct
 from contextlib import suppress
 
-from appduct.core.stored import HIGHEST_COUNT
 from appduct.system import open_private
 from appduct.system.serving import flush_to_disk, read_at, write_at
 
 _LAYOUT = struct.Struct(">QQ")
 _LEAST_STEP, _LARGEST_STEP = 100_000, 2**40
+# A bound past this is taken for damage, since it would leave new runs few numbers or none.
+_HIGHEST_COUNT = 2**51
 
 
 class SeqReserve:
@@ -28,10 +29,10 @@ class SeqReserve:
         saved = read_at(self._descriptor, _LAYOUT.size, 0)
         counts: tuple[int, int] = _LAYOUT.unpack(saved.ljust(_LAYOUT.size, b"\0"))
         # A damaged file is as good as none.
-        self.bound, self.writes = counts if max(counts) <= HIGHEST_COUNT else (0, 0)
+        self.bound, self.writes = counts if max(counts) <= _HIGHEST_COUNT else (0, 0)
         self._path, self._synced_bound = path, 0
         names = (found.rpartition(".")[2] for found in glob.glob(f"{glob.escape(path)}.*"))
-        self._named_bounds = {int(name) for name in names if name.isdecimal() and int(name) <= HIGHEST_COUNT}
+        self._named_bounds = {int(name) for name in names if name.isdecimal() and int(name) <= _HIGHEST_COUNT}
         self.was_unwritable = bool(self._named_bounds)
         self.bound = max([self.bound, *self._named_bounds])
 

@@ -15,7 +15,9 @@ dist: android-sdk ios-sdk spec
 
 test:
 	$(MAKE) -j2 android-driver ios-driver lint
+ifndef QUICK
 	cd ../js && node_modules/.bin/vitest run --config vitest.native.mts
+endif
 
 # The Kotlin SDK's `make lint` covers the Kotlin here.
 lint: js-tools

@@ -224,11 +224,12 @@ def test_the_store_is_synced_when_no_descriptor_is_free(tmp_path):
     assert store.status().failed_writes == 0
 
 
-def test_a_damaged_reserve_costs_no_session(tmp_path):
+@pytest.mark.parametrize("damage", [b"\xff" * 16, (2**52).to_bytes(8) * 2])
+def test_a_damaged_reserve_costs_no_session(tmp_path, damage):
     world, _, restarts = restored(tmp_path, 1_800_000_000)
     world.app(alias="a")
     restarts.stopService()
-    (tmp_path / "seq-reserve").write_bytes(b"\xff" * 16)
+    (tmp_path / "seq-reserve").write_bytes(damage)
 
     world, store, _ = restored(tmp_path, 1_800_000_010)
 

@@ -1,5 +1,6 @@
 """`appduct_page` in a user's project that has appduct-sdk, against real pages in the Chromium on PATH."""
 
+import os
 import re
 import shutil
 import threading
@@ -14,7 +15,7 @@ from tests.playwright.vite import vite
 from tests.support.environments import ROOT, run
 
 HERE = Path(__file__).parent
-REPEATS = 20
+REPEATS = 2 if os.environ.get("QUICK") else 20
 # Playwright would otherwise want a browser of its own download.
 CONFTEST = f"""
 import pytest

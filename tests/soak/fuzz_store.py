@@ -11,7 +11,7 @@ from appduct.protocol.errors import AppductError
 from tests.core.world import START, restored
 from tests.soak.trial import ROOT
 
-SAMPLES = [ROOT / "tests/daemon/store_format_1", ROOT / "tests/daemon/store_format_2"]
+SAMPLES = sorted(ROOT.glob("tests/daemon/store_format_*"))
 FILES = "sessions.db", "retained-events", "seq-reserve"
 
 
@@ -27,7 +27,7 @@ def check_records(data):
         records = [json.dumps(record).encode() for record in json.loads(data)]
     except (ValueError, TypeError, RecursionError):
         return
-    with copy_of(SAMPLES[b'"origin"' in data]) as directory:
+    with copy_of(SAMPLES[(b'"origin"' in data) + (b'"streams"' in data)]) as directory:
         with closing(sqlite3.connect(directory / "sessions.db")) as database, database:
             keys = [key for (key,) in database.execute("SELECT key FROM records ORDER BY rowid")]
             database.execute("DELETE FROM records")
@@ -37,7 +37,7 @@ def check_records(data):
 
 def check_files(data):
     """Each 4 bytes of the input are a file, a place in it, and the byte to put there."""
-    with copy_of(SAMPLES[len(data) % 2]) as directory:
+    with copy_of(SAMPLES[len(data) % len(SAMPLES)]) as directory:
         for at in range(0, min(len(data), 32) - 3, 4):
             path = directory / FILES[data[at] % len(FILES)]
             if path.exists():

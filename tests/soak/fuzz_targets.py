@@ -190,7 +190,7 @@ def check_request(data):
     caller.take_line(line)
 
     def answer():
-        if app.socket.frames:
+        if app.socket.frames and app.socket.frames[-1]["type"] != "run_check":
             app.send("tool_call_progress", id=app.socket.frames[-1]["id"], progress=1)
             app.answer([1])
 

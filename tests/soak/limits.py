@@ -32,7 +32,7 @@ def run(trial):
         ("calls in flight", many_calls, 5, 16, {}),
         ("unsent to a subscriber", stalled_subscriber, 5, 32, {"eventBufferSize": 4}),
         ("unsent to events tail", stalled_tail, 15, 160, {}),
-        ("unsent to an app", stalled_app, 5, 32, {}),
+        ("unsent to an app", stalled_app, 5, 32, {"callBufferMaxBytes": MIB}),
         ("unread replies", stalled_caller, 5, 16, {}),
         (
             "event buffers",

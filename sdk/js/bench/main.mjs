@@ -108,14 +108,16 @@ async function starting() {
     const times = [];
     for (const mode of ["absent", "usual"]) {
       await stage.scene(async () => {
-        const [ms, html] = await elapsed(async () => (await fetch(`${await stage.startVite(mode)}empty.html`)).text());
-        equal(html.includes("appduct"), mode === "usual");
+        const [ms, script] = await elapsed(async () =>
+          (await fetch(`${await stage.startVite(mode)}@vite/client`)).text(),
+        );
+        equal(script.includes("appduct"), mode === "usual");
         times.push(ms);
       });
     }
     return times;
   });
-  row("From Vite's launch until it has served a page", ...[without, using, using - without].map(shown));
+  row("From Vite's launch until it has served its first script", ...[without, using, using - without].map(shown));
 }
 
 async function loading() {

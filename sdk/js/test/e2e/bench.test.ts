@@ -8,5 +8,5 @@ test("every benchmark runs at a tiny size", async () => {
   const installed = join(inject("projectDir"), "node_modules/appduct");
   const { code, stdout, stderr } = await runChild(process.execPath, ["bench/main.mjs", dir, installed, "--tiny"]);
   expect(code, stderr).toBe(0);
-  expect(stdout.match(/\d [mµ]s \|$/gm)).toHaveLength(23);
+  expect(stdout.match(/\d [mµ]s \|$/gm)).toHaveLength(24);
 });

@@ -17,7 +17,8 @@ vi.setConfig({ testTimeout: 600_000 });
 const project = new Project("expo");
 const expo: Command = (port) => ["expo", "start", "--localhost", "--port", port, "--max-workers", "1"];
 
-test("a page of the web target stays one session", () => expectOneSessionAllDay(project, expo, "expo-shop"));
+test("a page of the web target stays one session", () =>
+  expectOneSessionAllDay(project, expo, "expo-shop", { observesItself: false }));
 
 test("the Android bundle connects at launch, and stays one session", async () => {
   const daemon = await Daemon.start();

@@ -12,10 +12,12 @@ import { expectEveryFaultOfAPage, expectNothingObserved } from "../support/fault
 import { canMakeMachines, otherMachine } from "../support/other-machine";
 import { expectDeletionsFollowed, expectModulesSettled, expectSwitchedOff, expectToolsFile } from "../support/plugins";
 import { Project, type Command } from "../support/project";
+import { isQuick } from "../support/quick";
 import { expectClickFollowed, servedPaths } from "../support/servers";
 
 vi.setConfig({ testTimeout: 600_000 });
 
+const DEV_BUNDLERS = isQuick ? ["--turbopack"] : ["--turbopack", "--webpack"];
 const project = new Project("next");
 const next: Command = (port) => ["next", "dev", "--hostname", "localhost", "--port", port];
 
@@ -96,7 +98,7 @@ test.each(["--turbopack", "--webpack"])("a build with %s holds no tool", async (
   expect(project.read(".next/server").match(/SECRET_[A-Z]+\b/g)).toBeNull();
 });
 
-test.each(["--turbopack", "--webpack"])("with %s, every fault of a page is logged at its source line", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, every fault of a page is logged at its source line", (bundler) =>
   expectEveryFaultOfAPage(project, (port) => [...next(port), bundler]),
 );
 
@@ -105,11 +107,11 @@ test("observe: false records nothing", async () => {
   await expectNothingObserved(project, next);
 });
 
-test.each(["--turbopack", "--webpack"])("with %s, the file for tools is loaded, through its edits", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, the file for tools is loaded, through its edits", (bundler) =>
   expectToolsFile(project, (port) => [...next(port), bundler]),
 );
 
-test.each(["--turbopack", "--webpack"])("with %s, a hot update withdraws what it deletes", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, a hot update withdraws what it deletes", (bundler) =>
   expectDeletionsFollowed(project, (port) => [...next(port), bundler]),
 );
 

@@ -10,8 +10,9 @@ import { bundle } from "../support/bundle";
 import { runChild, startChild } from "../support/child";
 import { Daemon } from "../support/daemon";
 import { freePort } from "../support/project";
+import { isQuick } from "../support/quick";
 
-const REPEATS = Number(process.env.REPEATS ?? 20);
+const REPEATS = isQuick ? 2 : 20;
 const LONG = { timeout: 900_000 };
 const project = inject("projectDir");
 const [example, runners] = [join(project, "example"), join(project, "runners")];

@@ -29,7 +29,12 @@ export async function expectOneSession(daemon: Daemon, wanted: object): Promise<
 }
 
 /** A working day: edits, reloads, and restarts of the daemon, the dev server and the browser. */
-export async function expectOneSessionAllDay(project: Project, command: Command, alias: string): Promise<void> {
+export async function expectOneSessionAllDay(
+  project: Project,
+  command: Command,
+  alias: string,
+  { observesItself = true } = {},
+): Promise<void> {
   const daemon = await Daemon.start();
   const server = await project.serve(daemon, command);
   const page = await open(server.origin);
@@ -56,7 +61,8 @@ export async function expectOneSessionAllDay(project: Project, command: Command,
   await expectEdition(daemon, 2);
   const servers = async () => (await daemon.request("sessions.list")).filter((each: any) => each.alias !== alias);
   await page.reload();
-  await expect.poll(servers).toMatchObject([{ alias: `${alias}-server`, state: "active", run: 2, toolCount: 0 }]);
+  const ownSession = { alias: `${alias}-server`, state: "active", run: 2, toolCount: 0 };
+  await expect.poll(servers).toMatchObject(observesItself ? [ownSession] : []);
 
   await page.close();
   await expect.poll(() => sessions(daemon)).toMatchObject([{ state: "suspended" }]);
