@@ -205,7 +205,7 @@ def test_an_older_next_js_works_and_names_the_relay(tmp_path, archive, daemon, p
     project = Project("next14", starter, tmp_path, archive)
     project.add_plugin()
     with project.serve("webpack") as origin:
-        page.goto(origin)
+        page.goto(origin + "/old")
         page.get_by_text("Hello world!").wait_for()
     assert re.search(r"Next.js 15 or later, and this is 14.*appduct relay", capfd.readouterr().err)
     assert daemon.call("sessions.list") == []

@@ -1,10 +1,11 @@
 // Adds a loader to whichever bundler runs. Turbopack's settings have changed their shape with most versions of Next.js.
+import { existsSync, readFileSync } from "node:fs";
 import { LIVE_CONDITION, SCRIPT_EXTENSIONS } from "../strip/scripts";
 import type { NextVersion } from "./next-version";
 
 /** The parts of Next's and webpack's own types that are used here. The package depends on neither. */
 export interface BundlerConfig {
-  experimental?: { turbo?: Turbopack };
+  experimental?: { turbo?: Turbopack; webpackBuildWorker?: boolean };
   turbopack?: Turbopack;
   webpack?: ((config: WebpackConfig, context: { isServer: boolean }) => WebpackConfig) | null;
 }
@@ -25,8 +26,8 @@ export interface Rule {
   files: string[] | RegExp;
   /** Leaves out the server's code and `node_modules`. */
   appInBrowser?: boolean;
-  /** Leaves out a webpack build that keeps the live SDK. */
-  unlessLive?: boolean;
+  /** It is for `next build`, and leaves out a webpack build that keeps the live SDK. */
+  forBuild?: boolean;
 }
 
 const SCRIPTS = `*.{${SCRIPT_EXTENSIONS.join()}}`;
@@ -45,16 +46,19 @@ export function withRule<Config extends BundlerConfig>(config: Config, version: 
       const webpack = config.webpack?.(given, context) ?? given;
       const isLeftOut =
         (rule.appInBrowser && context.isServer) ||
-        (rule.unlessLive && webpack.resolve.conditionNames?.includes(LIVE_CONDITION));
+        (rule.forBuild && webpack.resolve.conditionNames?.includes(LIVE_CONDITION));
       if (!isLeftOut) webpack.module.rules.push(forWebpack(rule));
       return webpack;
     },
   };
 }
 
-function forWebpack({ use, files, appInBrowser }: Rule): object {
+function forWebpack({ use, files, appInBrowser, forBuild }: Rule): object {
   const names = files instanceof RegExp ? SCRIPT_EXTENSIONS.map((extension) => `.${extension}`) : files;
-  const test = (file: string) => names.some((name) => file.endsWith(name));
+  // A module's id is a hash of its path and its loaders, so a loader that changes no text still changes the build.
+  const isWanted = (file: string) =>
+    !(forBuild && files instanceof RegExp) || (existsSync(file) && files.test(readFileSync(file, "utf8")));
+  const test = (file: string) => names.some((name) => file.endsWith(name)) && isWanted(file);
   return { test, enforce: "pre", use, ...(appInBrowser && { exclude: /[\\/]node_modules[\\/]/ }) };
 }
 

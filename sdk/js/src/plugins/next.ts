@@ -117,12 +117,18 @@ function matchesDomain(name: string, pattern: string): boolean {
 }
 
 function stripBuild(config: NextConfig, root: string): NextConfig {
-  const rule = { files: MAY_REGISTER, use: loader("next-loader", { root }), unlessLive: true };
+  const rule = { files: MAY_REGISTER, use: loader("next-loader", { root }), forBuild: true };
   const { serverExternalPackages: external, transpilePackages = [] } = config;
   return {
-    ...withRule(config, new NextVersion(root), rule),
+    ...withRule(keepingBuildWorker(config), new NextVersion(root), rule),
     // In the server's bundle it is inert. Left out of it, the live SDK would be copied to a standalone build.
     transpilePackages: [...transpilePackages, "appduct"],
     ...(external && { serverExternalPackages: external.filter((name) => name !== "appduct") }),
   };
+}
+
+/** Next.js runs webpack in a worker only until the config has a `webpack` function, and then writes other bytes. */
+function keepingBuildWorker(config: NextConfig): NextConfig {
+  if (config.webpack || process.env.TURBOPACK) return config;
+  return { ...config, experimental: { webpackBuildWorker: true, ...config.experimental } };
 }

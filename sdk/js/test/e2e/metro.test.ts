@@ -4,6 +4,7 @@ import { beforeAll, expect, inject, test, vi } from "vitest";
 import { cases } from "../conformance/cases";
 import { APPDUCT, runChild } from "../support/child";
 import { writeBabelConfig } from "../support/native-babel";
+import { isQuick } from "../support/quick";
 
 vi.setConfig({ testTimeout: 900_000 });
 
@@ -66,7 +67,7 @@ test.each([
   for (const artifact of artifacts) expect(await doctorFindsSdk(artifact), artifact).toBe(live);
 });
 
-test.each([
+test.skipIf(isQuick).each([
   ["development", { tools: true, dials: true }],
   ["production", { tools: false, dials: false }],
 ])("with the plugin in a bare app's config, a bundle for %s has %j", async (mode, wanted) => {
