@@ -17,7 +17,7 @@ import { expectClickFollowed, servedPaths } from "../support/servers";
 
 vi.setConfig({ testTimeout: 600_000 });
 
-const BUNDLERS = isQuick ? ["--turbopack"] : ["--turbopack", "--webpack"];
+const DEV_BUNDLERS = isQuick ? ["--turbopack"] : ["--turbopack", "--webpack"];
 const project = new Project("next");
 const next: Command = (port) => ["next", "dev", "--hostname", "localhost", "--port", port];
 
@@ -87,7 +87,7 @@ test.runIf(canMakeMachines)("another machine waits to be allowed, whatever its h
   expect(await dial(server.port, headers, { run: "1" })).toBe("session_ack");
 });
 
-test.each(BUNDLERS)("a build with %s holds no tool", async (bundler) => {
+test.each(["--turbopack", "--webpack"])("a build with %s holds no tool", async (bundler) => {
   project.add({
     "pages/api/state.js": 'import { getState } from "appduct";\nexport default (_, to) => to.send(getState());',
   });
@@ -98,7 +98,7 @@ test.each(BUNDLERS)("a build with %s holds no tool", async (bundler) => {
   expect(project.read(".next/server").match(/SECRET_[A-Z]+\b/g)).toBeNull();
 });
 
-test.each(BUNDLERS)("with %s, every fault of a page is logged at its source line", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, every fault of a page is logged at its source line", (bundler) =>
   expectEveryFaultOfAPage(project, (port) => [...next(port), bundler]),
 );
 
@@ -107,11 +107,11 @@ test("observe: false records nothing", async () => {
   await expectNothingObserved(project, next);
 });
 
-test.each(BUNDLERS)("with %s, the file for tools is loaded, through its edits", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, the file for tools is loaded, through its edits", (bundler) =>
   expectToolsFile(project, (port) => [...next(port), bundler]),
 );
 
-test.each(BUNDLERS)("with %s, a hot update withdraws what it deletes", (bundler) =>
+test.each(DEV_BUNDLERS)("with %s, a hot update withdraws what it deletes", (bundler) =>
   expectDeletionsFollowed(project, (port) => [...next(port), bundler]),
 );
 
